@@ -1,0 +1,124 @@
+"""The clock of a running check. It only aborts: no level or sample size depends on it."""
+
+from __future__ import annotations
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+
+# Both derive from BaseException, so that a solver's `except Exception` does not swallow them.
+class Hang(BaseException):
+    """One call of the code under test outlasted the whole budget."""
+
+
+class OutOfTime(BaseException):
+    """The budget ended between calls."""
+
+
+# Called from the watchdog thread, with the budget, when compiled code ignores every interruption.
+on_stuck: list[Callable[[float], None]] = []
+
+_RETRY_S = 0.2
+_STUCK_AFTER_S = 10.0
+_local = threading.local()
+
+
+class Clock:
+    """The time left to one check, and when its current call of user code began."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.deadline = time.monotonic() + seconds
+        # A check that never announces its calls counts as one call.
+        self.call_began: float | None = self.deadline - seconds
+        self.depth = 0
+        self.due: type[BaseException] | None = None
+
+    def limit(self) -> float:
+        """The moment at which to interrupt."""
+        began = self.call_began
+        # Our own code stops at its next checkpoint; the second of grace lets it keep its partial study.
+        return self.deadline + 1.0 if began is None else began + self.seconds
+
+
+def running() -> Clock | None:
+    """The clock of the check that this thread is running."""
+    clock: Clock | None = getattr(_local, "clock", None)
+    return clock
+
+
+def checkpoint() -> None:
+    """Raise `OutOfTime` if the budget is spent. Long loops of our own call this."""
+    clock = running()
+    if clock is not None and clock.depth == 0:
+        clock.call_began = None
+        if time.monotonic() > clock.deadline:
+            raise OutOfTime
+
+
+@contextmanager
+def limited(seconds: float) -> Iterator[Clock]:
+    """Run the body under a budget, in this thread: many solvers work only on the main one."""
+    clock, outer, done = Clock(seconds), running(), threading.Event()
+    with _interrupter(clock) as interrupt:
+        watchdog = threading.Thread(target=_watch, args=(clock, done, interrupt), daemon=True)
+        _local.clock = clock
+        watchdog.start()
+        try:
+            yield clock
+        finally:
+            _local.clock = outer
+            done.set()
+            clock.due = None
+            watchdog.join()
+
+
+def _watch(clock: Clock, done: threading.Event, interrupt: Callable[[], None]) -> None:
+    while not done.wait(min(max(clock.limit() - time.monotonic(), _RETRY_S), 1.0)):
+        late = time.monotonic() - clock.limit()
+        if late > clock.seconds + _STUCK_AFTER_S and on_stuck:
+            on_stuck[-1](clock.seconds)
+        if late >= 0 and not done.is_set():
+            clock.due = OutOfTime if clock.call_began is None else Hang
+            interrupt()
+
+
+@contextmanager
+def _interrupter(clock: Clock) -> Iterator[Callable[[], None]]:
+    """A signal also wakes a sleeping call; where there is none, Python raises at its next instruction."""
+    thread = threading.get_ident()
+    if not hasattr(signal, "pthread_kill") or threading.current_thread() is not threading.main_thread():
+        yield lambda: _raise_in(thread, clock.due)
+        return
+    previous = signal.getsignal(signal.SIGALRM)
+    sent = 0
+
+    def send() -> None:
+        nonlocal sent
+        sent += 1
+        signal.pthread_kill(thread, signal.SIGALRM)
+
+    def receive(number: int, frame: FrameType | None) -> None:
+        nonlocal sent
+        ours, sent = sent, 0
+        if ours and clock.due is not None:
+            raise clock.due
+        if not ours and callable(previous):  # someone else's alarm, such as pytest-timeout's
+            previous(number, frame)
+
+    signal.signal(signal.SIGALRM, receive)
+    try:
+        yield send
+    finally:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL if previous is None else previous)
+
+
+def _raise_in(thread: int, error: type[BaseException] | None) -> None:
+    import ctypes
+
+    if error is not None:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))

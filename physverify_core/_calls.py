@@ -1,0 +1,88 @@
+"""Calling the code under test, and the exceptions that end a check with a verdict."""
+
+from __future__ import annotations
+
+import importlib
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ._budget import checkpoint, running
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+
+class SkipCheck(Exception):
+    """Raise this inside a check to report SKIP, with the reason as its argument."""
+
+
+class Inconclusive(Exception):
+    """Ends a check as INCONCLUSIVE. The message says why, and what to change."""
+
+
+class CodeError(Exception):
+    """Ends a check as ERROR. Its `__cause__`, if any, is what the user's code raised."""
+
+
+def requires(module: str) -> ModuleType:
+    """Import and return `module`, or skip the check if it is not installed."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        # A module that is there but fails to import is broken, and a skip would hide that.
+        if error.name is None or not f"{module}.".startswith(f"{error.name}."):
+            raise
+        raise SkipCheck(f"needs {module}, which is not installed") from None
+
+
+def call(what: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+    """Call the user's code under the budget. `what` names the call in messages, as in "solve(case, 16)"."""
+    checkpoint()
+    clock = running()
+    if clock is not None:
+        if clock.depth == 0:
+            clock.call_began = time.monotonic()
+        clock.depth += 1
+    try:
+        return function(*args, **kwargs)
+    except (SkipCheck, CodeError, Inconclusive):
+        raise
+    except SystemExit as error:
+        raise CodeError(f"{what} called sys.exit({error.code!r})") from error
+    except Exception as error:
+        raise CodeError(f"{what} raised {type(error).__name__}: {error}") from error
+    finally:
+        if clock is not None:
+            clock.depth -= 1
+            if clock.depth == 0:
+                clock.call_began = None
+
+
+def as_numbers(what: str, value: object, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
+    """A copy of what the user's code returned, in its own precision. Shapes must match, never broadcast."""
+    import numpy as np
+
+    if value is None:
+        raise CodeError(f"{what} returned None: it must return its result")
+    if np.ma.is_masked(value):
+        raise CodeError(f"{what} returned masked values: return only the entries that it computes")
+    try:
+        array = np.array(value)
+        if array.dtype == object:  # Fraction, Decimal, mpmath and SymPy numbers
+            array = np.array([complex(item) for item in array.flat]).reshape(array.shape)
+            array = array if array.imag.any() else array.real
+    except (TypeError, ValueError) as error:
+        raise CodeError(f"{what} returned a {type(value).__name__} that is not an array of numbers: {error}") from None
+    if array.dtype.kind not in "iufc":
+        raise CodeError(f"{what} returned {value!r:.60}, not numbers")
+    if array.size == 0:
+        raise CodeError(f"{what} returned an empty array")
+    if shape is not None and array.shape != shape:
+        if array.size != 1 or any(length != 1 for length in shape):
+            raise CodeError(f"{what} returned shape {array.shape}, but shape {shape} is needed")
+        array = array.reshape(shape)
+    return array.astype(float) if array.dtype.kind in "iu" else array

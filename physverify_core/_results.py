@@ -1,0 +1,126 @@
+"""What a check is, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum
+from numbers import Real
+
+
+class Verdict(StrEnum):
+    """The outcome of one check."""
+
+    PASS = "PASS"
+    EXACT = "EXACT"
+    FAIL = "FAIL"
+    INCONCLUSIVE = "INCONCLUSIVE"
+    ERROR = "ERROR"
+    SKIP = "SKIP"
+
+
+@dataclass(frozen=True)
+class Study:
+    """One refinement ladder, coarsest step first. `judged` holds the indices that the verdict rests on."""
+
+    label: str
+    hs: tuple[float, ...]
+    errors: tuple[float, ...]
+    claimed: float
+    floor: float | None = None
+    judged: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One measured value beside its exact one. `error` is a standard error, or 0 for an exact probe."""
+
+    label: str
+    value: float
+    error: float
+    exact: float
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """A verdict, its explanation and the numbers behind it. True when the verdict is PASS or EXACT."""
+
+    verdict: Verdict
+    family: str = ""
+    name: str = ""
+    message: str = ""
+    _: KW_ONLY
+    claimed: float | None = None
+    observed: float | None = None
+    studies: tuple[Study, ...] = ()
+    estimates: tuple[Estimate, ...] = ()
+    numbers: Mapping[str, float] = field(default_factory=dict)
+    traceback: str = ""
+    seconds: float = field(default=0.0, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "verdict", Verdict(self.verdict))
+
+    @property
+    def ok(self) -> bool:
+        """Whether the claim was tested and holds."""
+        return self.verdict in (Verdict.PASS, Verdict.EXACT)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        text = f"{self.verdict} {title(self)}: {self.message}"
+        return f"{text}\n{self.traceback}" if self.traceback else text
+
+    # pytest shows the repr of a false value, so `assert check_order(...)` explains itself.
+    __repr__ = __str__
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check that has not run yet. `run()` returns a `Result`; `budget_s` limits its time."""
+
+    family: str
+    name: str
+    run: Callable[[], Result]
+    _: KW_ONLY
+    budget_s: float | None = None
+
+    def __post_init__(self) -> None:
+        if not callable(self.run):
+            raise TypeError(
+                f"Check(family, name, run) needs a function as run, not {type(self.run).__name__}: "
+                "pass `lambda: check_...(...)`"
+            )
+        if self.budget_s is not None and not (isinstance(self.budget_s, Real) and self.budget_s > 0):
+            raise ValueError(f"budget_s must be a positive number of seconds, not {self.budget_s!r}")
+
+    def __bool__(self) -> bool:
+        raise TypeError("this Check has not run, so it is neither true nor false: pass it to verify() or run()")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The results of several checks. True when something passed and all else passed or was skipped."""
+
+    results: tuple[Result, ...]
+
+    @property
+    def ok(self) -> bool:
+        """Whether something passed, and all else passed or was skipped."""
+        tested = [result for result in self.results if result.verdict != Verdict.SKIP]
+        return bool(tested) and all(tested)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.results)) or "no check ran"
+
+    __repr__ = __str__
+
+
+def title(of: Result | Check) -> str:
+    """The family and the name, said once where they are the same."""
+    return of.family if of.name in ("", of.family) else f"{of.family} ({of.name})".strip()

@@ -1,0 +1,48 @@
+"""The defaults that a runner may set for every check: seed, depth and time budget."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    """What a check uses where its caller says nothing."""
+
+    seed: int = 20260101
+    slow: bool = False
+    budget_s: float = 60.0
+
+
+_stack = [Settings()]
+
+
+def current() -> Settings:
+    """The settings in force."""
+    return _stack[-1]
+
+
+@contextmanager
+def using(settings: Settings) -> Iterator[None]:
+    """Put `settings` in force, so that checks built in a spec file follow the command line too."""
+    _stack.append(settings)
+    try:
+        yield
+    finally:
+        _stack.pop()
+
+
+def resolve_seed(seed: int | None) -> int:
+    """The caller's seed, or else the run's."""
+    if seed is None:
+        return current().seed
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
+    return int(seed)
+
+
+def resolve_slow(slow: bool | None) -> bool:
+    """The caller's choice of depth, or else the run's."""
+    return current().slow if slow is None else bool(slow)

@@ -1,0 +1,57 @@
+"""What the benchmarks share: peers in their own environments, and CPU time on one thread."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
+
+
+class Row(NamedTuple):
+    """One line of results/performance.md. The target is met when ours / baseline is at most `at_most`."""
+
+    what: str
+    ours: float
+    against: str
+    baseline: float
+    unit: str = "s"
+    at_most: float | None = None
+
+
+def peer_python(requirement):
+    """The interpreter of an environment that holds `requirement`, made on first use."""
+    home = ROOT / ".peers" / re.sub(r"\W+", "-", requirement)
+    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not (home / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", requirement], check=True)
+        (home / "ready").touch()
+    return python
+
+
+def in_child(code, python=sys.executable):
+    """Run `code` in a fresh interpreter on one thread, and return the JSON on the last line that it prints."""
+    done = subprocess.run(
+        [python, "-c", textwrap.dedent(code)], cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(done.stdout + done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def cpu_seconds(work, repeats=3):
+    """The least CPU time that `work()` takes."""
+
+    def once():
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return min(once() for _ in range(repeats))
