@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
+from unittest import SkipTest
 
 from ._budget import checkpoint, running
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class SkipCheck(Exception):
-    """Raise this inside a check to report SKIP, with the reason as its argument."""
+class SkipCheck(SkipTest):
+    """Raise this inside a check to report SKIP, with the reason. In a test or at import it skips that."""
 
 
 class Inconclusive(Exception):

@@ -1,0 +1,81 @@
+"""The pytest entry point: hooks only. Every run imports this, so nothing heavy may load with it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from physverify_core import _budget, _settings
+
+from . import _fixtures, _ising, _markers, _options, _specs, _transport
+from ._ledger import LEDGER, Ledger
+from ._recorder import RECORDER, Recorder
+from ._siblings import Siblings
+
+if TYPE_CHECKING:
+    from _pytest.terminal import TerminalReporter
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    _options.add_options(parser)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
+    _options.use_all_cores(config)  # a wrapper, because xdist reads the option in its own tryfirst hook
+    return (yield)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for description in _markers.DESCRIPTIONS:
+        config.addinivalue_line("markers", description)
+    recorder = config.stash[RECORDER] = Recorder(config)
+    parts = {"recorder": recorder, "fixtures": _fixtures, "ising": _ising, "specs": _specs, "siblings": Siblings()}
+    if not _options.is_worker(config):
+        parts["ledger"] = config.stash[LEDGER] = Ledger(config)
+    for name, part in parts.items():
+        config.pluginmanager.register(part, f"physverify-{name}")
+
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    stack.enter_context(_settings.using(_options.settings(config)))
+    _budget.on_stuck.append(recorder.give_up)
+    stack.callback(_budget.on_stuck.pop)
+
+    option = config.option
+    if option.physverify_matrix:
+        from . import _matrix
+
+        _matrix.configure(config)
+    if option.physverify_mutate or option.physverify_mutate_sample or option.physverify_mutate_threshold is not None:
+        from . import _mutation
+
+        _mutation.configure(config)
+    if LEDGER in config.stash and (_options.enabled(config) or os.environ.get("GITHUB_ACTIONS")):
+        from . import _reports
+
+        _reports.configure(config, config.stash[LEDGER])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    # The category stays pytest's own: a custom one would hide the explanation.
+    if report.when != "call" or report.skipped or not _transport.is_inconclusive(report):
+        return None
+    return report.outcome, "?", "INCONCLUSIVE" if report.failed else "INCONCLUSIVE (allowed)"
+
+
+def pytest_terminal_summary(terminalreporter: TerminalReporter, config: pytest.Config) -> None:
+    ledger = config.stash.get(LEDGER, None)
+    if ledger is None or config.option.collectonly:
+        return
+    if _options.enabled(config) and not config.option.physverify_matrix:
+        from ._reports.terminal import write_table
+
+        write_table(terminalreporter, ledger)
+    for problem in ledger.problems:
+        terminalreporter.line(f"physverify: {problem}", red=True)

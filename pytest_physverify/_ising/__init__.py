@@ -1,0 +1,1 @@
+"""The `verify_ising` fixture, its items and its shards."""

@@ -1,0 +1,128 @@
+"""The one report model: every test's results, gathered in the controlling process."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import pytest
+
+from . import _transport
+from ._options import enabled
+
+if TYPE_CHECKING:
+    from physverify_core import Result
+
+
+class Entry:
+    """One test that uses the plugin. `path` is relative to pytest's root folder, and `line` counts from 1."""
+
+    def __init__(self, nodeid: str, path: str, line: int) -> None:
+        self.nodeid, self.path, self.line = nodeid, path, line
+        self.results: list[Result] = []
+        self.outcome = "passed"  # pytest's: passed, failed or skipped
+        self.finished = False
+
+
+class Mutant(NamedTuple):
+    """One small edit to the user's code, and what the checks made of it."""
+
+    path: str
+    line: int
+    kind: str
+    before: str
+    after: str
+    # caught, crashed, timed out, never reached, survived (its output changed) or unchanged
+    outcome: str
+    families: tuple[str, ...] = ()
+
+
+class Ledger:
+    """What a run found. Its own session-finish hook runs first, so that reports see the final state."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.mutants: list[Mutant] = []
+        # Reasons, beyond failed tests, for which the run fails.
+        self.problems: list[str] = []
+        self._entries: dict[str, Entry] = {}
+        self._selected: dict[str, int] = {}
+        self._reported: set[str] = set()
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The tests in collection order, whichever worker finished first."""
+        last = len(self._selected)
+        return sorted(self._entries.values(), key=lambda entry: (self._selected.get(entry.nodeid, last), entry.nodeid))
+
+    def rows(self) -> Iterator[tuple[Entry, Result]]:
+        """Every result with its test."""
+        return ((entry, result) for entry in self.entries for result in entry.results)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._selected.update((item.nodeid, index) for index, item in enumerate(session.items))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._selected.update((nodeid, index) for index, nodeid in enumerate(ids))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        ended = report.when not in ("setup", "call")  # teardown, or xdist's report of a crash
+        if ended:
+            self._reported.add(report.nodeid)
+        if _transport.is_ours(report) and (report.when == "setup" or report.nodeid not in self._entries):
+            path, line, _ = report.location
+            self._entries[report.nodeid] = Entry(report.nodeid, path, (line or 0) + 1)
+        entry = self._entries.get(report.nodeid)
+        if entry is None:
+            return
+        results = _transport.results_of(report) if _transport.is_ours(report) else []
+        entry.results += results
+        entry.finished = ended
+        if not report.passed and entry.outcome != "failed":
+            entry.outcome = report.outcome
+        if not _explains(results, report) and (report.failed or not entry.results):
+            entry.results.append(_result_from(report))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        option = self.config.option
+        if option.collectonly or any(
+            getattr(option, name, None) for name in ("setuponly", "showfixtures", "cacheshow")
+        ):
+            return
+        stopped = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1, 5)
+        lost = [nodeid for nodeid in self._selected if nodeid not in self._reported]
+        if lost and not stopped and (self._entries or enabled(self.config)):
+            self.problems.append(f"{len(lost)} selected test(s) never reported, first {lost[0]}: a worker was lost")
+        if enabled(self.config) and not stopped and all(result.verdict == "SKIP" for _, result in self.rows()):
+            self.problems.append(
+                "no check ran, so nothing was verified: use a fixture such as verify_ode in a test, "
+                "or define checks() in a verify_*.py file"
+                if not self._entries
+                else "no check ran, so nothing was verified: every one was skipped"
+            )
+        if self.problems and session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def _explains(results: list[Result], report: pytest.TestReport) -> bool:
+    """Whether a phase's results account for its outcome."""
+    return report.passed or any(result.verdict in ("FAIL", "INCONCLUSIVE", "ERROR") for result in results)
+
+
+def _result_from(report: pytest.TestReport) -> Result:
+    """A row for a test that was skipped, or that failed outside any check."""
+    from physverify_core import Result, Verdict
+
+    if report.skipped:
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "an expected failure"
+        return Result(Verdict.SKIP, "test", message=reason.removeprefix("Skipped: "))
+    if not _transport.is_ours(report):
+        return Result(Verdict.ERROR, "test", message=f"its result was lost with its worker: {report.longreprtext}")
+    crash = getattr(report.longrepr, "reprcrash", None)
+    message = (crash.message if crash else report.longreprtext).removeprefix("Failed: ")
+    return Result(Verdict.ERROR, "test", message=message, traceback=report.longreprtext if crash else "")
+
+
+LEDGER = pytest.StashKey[Ledger]()

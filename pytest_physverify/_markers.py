@@ -1,0 +1,71 @@
+"""The markers that state a test's claim."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pytest
+
+DESCRIPTIONS = (
+    "physverify: uses a physverify fixture (added automatically)",
+    "physverify_order(p): the order of convergence that the code claims",
+    "physverify_stochastic(alpha): the chance that one statistical check may fail on correct code",
+    "physverify_slow: runs only under --physverify-slow",
+    "physverify_seeded(solver, bug, ...): a row of the detection matrix",
+    "physverify_ising: checks an Ising sampler (added automatically)",
+)
+# The marker that carries each claim.
+CLAIMS = {"p": "order", "alpha": "stochastic"}
+
+
+def order(p: Any = None, **misspelt: object) -> pytest.MarkDecorator:
+    """Claim that the code converges at order `p` or better. For a PDE system, `p` may be a dict by field."""
+    return _mark(pytest.mark.physverify_order, "p", p, misspelt)
+
+
+def stochastic(alpha: Any = 1e-3, **misspelt: object) -> pytest.MarkDecorator:
+    """Bound, by `alpha`, the chance that one statistical check fails on correct code."""
+    return _mark(pytest.mark.physverify_stochastic, "alpha", alpha, misspelt)
+
+
+def _mark(mark: Any, key: str, value: object, misspelt: dict[str, object]) -> Any:
+    # Misuse is judged at the test's set-up: raising here would stop the collection of every test.
+    if callable(value):  # used without parentheses
+        return mark(value)
+    return mark(**{key: value}, **misspelt)
+
+
+def claim(item: pytest.Item, key: str) -> Any:
+    """The value of `key` on the nearest marker that carries it, or None without one. Raises on misuse."""
+    name = CLAIMS[key]
+    mark = item.get_closest_marker(f"physverify_{name}")
+    if mark is None:
+        return None
+    from physverify_core._arguments import positive, probability
+
+    usage = f"@physverify.{name}({key}={4 if key == 'p' else 1e-3})"
+    if unknown := sorted(set(mark.kwargs) - {key}):
+        raise ValueError(f"the {name} marker has no argument {unknown[0]!r}, only {key}: write {usage}")
+    values = [value for value in (*mark.args, *mark.kwargs.values()) if value is not None]
+    if key == "alpha" and not values:
+        return None
+    if len(values) != 1:
+        raise ValueError(f"the {name} marker needs one value of {key}: write {usage}")
+    if key == "alpha":
+        probability("the marker's alpha", values[0])
+    else:
+        for p in values[0].values() if isinstance(values[0], dict) else values:
+            positive("the marker's p", p)
+    return values[0]
+
+
+def with_claim(item: pytest.Item, key: str, options: dict[str, Any]) -> dict[str, Any]:
+    """A call's options with the marker's claim added. The two may not disagree."""
+    marked, given = claim(item, key), options.get(key)
+    if marked is not None and given is not None and marked != given:
+        raise ValueError(f"the marker says {key}={marked!r} but the call says {key}={given!r}: keep one")
+    value = marked if given is None else given
+    if value is None and key == "p":
+        raise ValueError("no order is claimed: mark the test with @physverify.order(p=...), or pass p=")
+    rest = {name: option for name, option in options.items() if name != key}
+    return rest if value is None else rest | {key: value}

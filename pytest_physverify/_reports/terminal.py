@@ -1,0 +1,57 @@
+"""The verdict table at the end of a run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from .._ledger import Ledger
+
+if TYPE_CHECKING:
+    from _pytest.terminal import TerminalReporter
+
+    from physverify_core import Result
+
+_COLOURS = {"PASS": "green", "EXACT": "green", "FAIL": "red", "ERROR": "red"}
+HEADINGS = ("check", "verdict", "claimed", "observed", "time")
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def cells(result: Result) -> tuple[str, str, str, str, str]:
+    """One result under `HEADINGS`."""
+    from physverify_core._results import title
+
+    claimed = "" if result.claimed is None else f"{result.claimed:g}"
+    observed = "" if result.observed is None else f"{result.observed:.2f}"
+    return printable(title(result)), str(result.verdict), claimed, observed, f"{result.seconds:.2f} s"
+
+
+def tally(ledger: Ledger) -> str:
+    """How many results have each verdict, as in "3 PASS, 1 FAIL"."""
+    from physverify_core import Verdict
+
+    counts = Counter(result.verdict for _, result in ledger.rows())
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) or "no checks"
+
+
+def write_table(terminal: TerminalReporter, ledger: Ledger) -> None:
+    """Each test's results under its name. A skip shows its reason, and `-v` every summary."""
+    option = ledger.config.option
+    terminal.section("physverify")
+    width = min(max((len(cells(result)[0]) for _, result in ledger.rows()), default=0) + 2, 48)
+    row = f"{{:<{max(width, len(HEADINGS[0]))}}}  {{:<12}} {{:>7}} {{:>9}} {{:>9}}"
+    if ledger.entries:
+        terminal.line(row.format(*HEADINGS), bold=True)
+    for entry in ledger.entries:
+        terminal.line(printable(entry.nodeid))
+        for result in entry.results:
+            name, *rest = cells(result)
+            terminal.line(row.format(f"  {name}", *rest), **{_COLOURS.get(result.verdict, "yellow"): True})
+            unexplained = not result.ok and entry.outcome != "failed"
+            if option.verbose > 0 or unexplained or result.verdict == "SKIP":
+                terminal.line("      " + printable(result.message.partition("\n")[0]))
+    terminal.line(f"{tally(ledger)} (seed {option.physverify_seed})")

@@ -1,0 +1,93 @@
+"""Spec files: `verify_*.py`, with one test item for each check that its `checks()` returns."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ._options import enabled
+from ._recorder import RECORDER
+
+if TYPE_CHECKING:
+    from physverify_core import Check, Result
+
+
+def is_spec(path: Path) -> bool:
+    """Whether the file is named like a spec."""
+    return path.name.startswith("verify_") and path.suffix == ".py"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Any:
+    collectors = yield
+    # pytest makes the module itself when the file is named on the command line, or matches python_files.
+    if is_spec(file_path) and enabled(parent.config) and not any(isinstance(c, Spec) for c in collectors):
+        if file_path.stem not in sys.modules:
+            pytest.register_assert_rewrite(file_path.stem)
+        return [*collectors, Spec.from_parent(parent, path=file_path)]
+    return collectors
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+    return Spec.from_parent(parent, path=module_path) if is_spec(module_path) else None
+
+
+class Spec(pytest.Module):
+    """A spec's checks and test functions. A broken spec becomes one failing item, so that the run goes on."""
+
+    def collect(self) -> list[pytest.Item | pytest.Collector]:
+        from physverify_core import Result, Verdict
+        from physverify_core._runner import run_now
+
+        nodes: list[pytest.Item | pytest.Collector] = []
+
+        def gather() -> Result:
+            nodes.extend(super(Spec, self).collect())
+            nodes.extend(self._check_items())
+            if not nodes:
+                return Result(Verdict.ERROR, message="nothing to collect: define checks(), or a test_* function")
+            return Result(Verdict.PASS)
+
+        loaded = run_now("spec", self.path.name, gather)
+        return nodes if loaded else [*nodes, CheckItem.from_parent(self, name="checks", check=loaded)]
+
+    def _check_items(self) -> Iterator[CheckItem]:
+        from physverify_core._calls import CodeError, call
+        from physverify_core._runner import flatten
+
+        if not hasattr(self.obj, "checks"):
+            return
+        if not callable(self.obj.checks):
+            raise CodeError("`checks` must be a function that returns the checks: write `def checks(): return [...]`")
+        checks = call("checks()", lambda: list(flatten(self.obj.checks())))
+        if not checks:
+            raise CodeError("checks() is empty, so the spec verifies nothing: return at least one check")
+        seen: Counter[str] = Counter()
+        for check in checks:
+            name = check.family if check.name in ("", check.family) else f"{check.family}[{check.name}]"
+            name = name.encode("unicode_escape").decode().replace("::", ":") or "check"
+            seen[name] += 1
+            yield CheckItem.from_parent(self, name=name if seen[name] == 1 else f"{name}-{seen[name]}", check=check)
+
+
+class CheckItem(pytest.Item):
+    """One check of a spec."""
+
+    def __init__(self, *, check: Check | Result, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.check = check
+        self.add_marker("physverify")
+
+    def runtest(self) -> None:
+        self.config.stash[RECORDER].verify(self.check)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        # A spec that failed to import has no module to look into.
+        code = getattr(getattr(getattr(self.parent, "_obj", None), "checks", None), "__code__", None)
+        return self.path, code.co_firstlineno - 1 if code else 0, self.name
