@@ -1,0 +1,28 @@
+"""Equations as text or SymPy objects: reading them, differentiating them, and turning them into functions and code."""
+
+from ._algebra import DIFF, LAPLACIAN, ExpressionError, derivative, nodes, plain, realise, symbol, time_order
+from ._numeric import Tape
+from ._ode import ode_rhs
+from ._printing import show, to_c, to_fortran
+from ._reading import Vocabulary, read_equation, read_expression, valid_name
+
+__all__ = [
+    "DIFF",
+    "LAPLACIAN",
+    "ExpressionError",
+    "Tape",
+    "Vocabulary",
+    "derivative",
+    "nodes",
+    "ode_rhs",
+    "plain",
+    "read_equation",
+    "read_expression",
+    "realise",
+    "show",
+    "symbol",
+    "time_order",
+    "to_c",
+    "to_fortran",
+    "valid_name",
+]
