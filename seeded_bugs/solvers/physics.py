@@ -6,6 +6,11 @@ import numpy as np
 
 G = 9.81
 
+
+def no_source(t):
+    return 0.0
+
+
 LAUNCH = (0.0, 0.0, 10.0, 12.0)
 SHOT = (30.0, 40.0)  # m/s, degrees
 FLIGHT_TIME = 2 * SHOT[0] * math.sin(math.radians(SHOT[1])) / G
@@ -54,6 +59,14 @@ def normal_mode(name):
     root = math.sqrt((L1 + L2) ** 2 - 4 * L1 * L2 * M1 / (M1 + M2))
     squared = G * (M1 + M2) * (L1 + L2 + (root if name == "fast" else -root)) / (2 * M1 * L1 * L2)
     return math.sqrt(squared), L1 * squared / (G - L2 * squared)
+
+
+def frequency(integrate, mode):
+    """The angular frequency that a pendulum code shows over about a radian of a tiny swing in one normal mode."""
+    expected, ratio = normal_mode(mode)
+    amplitude, t_end = 1e-5, 1 / expected
+    th1 = integrate(no_source, [amplitude, ratio * amplitude, 0.0, 0.0], t_end, 160)[0]
+    return np.arccos(th1 / amplitude) / t_end
 
 
 PERIAPSIS = (0.5, 0.0, 0.0, math.sqrt(3))  # semi-major axis 1, eccentricity 0.5, so the period is 2 pi
