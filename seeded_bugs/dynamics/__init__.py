@@ -1,0 +1,1 @@
+"""A small exact method for Heisenberg dynamics, and its ten seeded bugs."""
