@@ -15,6 +15,9 @@ SPREAD_FRACTION = 0.2
 _POWER_Z = 1.2816  # a bias counts as caught when nine runs in ten would fail on it
 _FEWEST_BATCHES = 8
 _LOPSIDED = 0.3  # skewness of the mean at which a few rows dominate it
+# A small sample shows no sign of a rare large value that it missed. Until it has _SEEN_BY rows, a deviation of about
+# _UNSEEN / n standard deviations is put down to one.
+_UNSEEN, _SEEN_BY = 160, 512
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,10 @@ def compare(rows: Floats, targets: Targets, alpha: float) -> Comparison:
     wide = t + abs(skew) * (2 * t**2 + 1) / 6
     missed_tail = deviation * skew < 0
     critical, reach = np.where(missed_tail, wide, t) * error, (wide + _POWER_Z) * error
+
+    if targets.patience:
+        unseen = spread * _UNSEEN * max(1 / n - 1 / _SEEN_BY, 0)
+        critical, reach = critical + unseen, reach + unseen
 
     binary = ((rows == 0) | (rows == 1)).all(0) & (exact >= 0) & (exact <= 1) & (trials == 0)
     if binary.any():

@@ -86,9 +86,10 @@ def boltzmann(L: int, T: float, h: float) -> tuple[NDArray[Any], NDArray[Any], N
     """Each level's e, m and probability, and log Z."""
     bonds, M, count = _levels(L)
     E = bonds - h * M
+    likeliest = float(E.min() if T > 0 else E.max())  # a negative T stands for the wrong sign of J
     with np.errstate(under="ignore", over="ignore"):
-        weight = count * np.exp(-(E - E.min()) / T)
-    return E / L**2, M / L**2, weight / weight.sum(), math.log(weight.sum()) - float(E.min()) / T
+        weight = count * np.exp(-(E - likeliest) / T)
+    return E / L**2, M / L**2, weight / weight.sum(), math.log(weight.sum()) - likeliest / T
 
 
 def _side(L: object) -> int:
