@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
@@ -12,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import function, positive
+from .._budget import Hang, OutOfTime
 from .._calls import CodeError, as_numbers, call
 from .._results import Result, Verdict
 from .._runner import run_now
 from .ladder import DEPTH, Ladder, Sample, assess, refine
-from .roundoff import epsilon
+from .roundoff import epsilon, floors
 from .value import known_values
 
 NORMS: dict[str, Callable[[NDArray[Any]], float]] = {
@@ -135,7 +135,7 @@ class _Runs:
         size = self.norm(known)
         scale = self.scale or (size if 0 < size < math.inf else None)
         eps = max(epsilon(got.dtype), epsilon(known.dtype))
-        return Sample(step, self.norm(gap), scale, eps, DEPTH / 100 * (scale or 0.0))
+        return Sample(step, self.norm(gap), scale, eps, DEPTH / 3 * (scale or 0.0))
 
 
 def _on_the_coarser_grid(fine: NDArray[Any], coarse: NDArray[Any], n: int, coarser: int) -> NDArray[Any]:
@@ -185,9 +185,9 @@ def _own_ladder(runs: _Runs) -> Ladder:
         return n <= _CHEAP_LEVEL and runs.work(n) <= _CHEAP_WORK
 
     ladder = climb(_ERRATIC_LEVEL)
-    if ladder.ok and ladder.ns[-1] < _ERRATIC_LEVEL:
-        return ladder
-    if not ladder.ok and runs.fixed_size and (envelope := _envelope(runs, ladder)):
+    # Two levels of an erratic run may agree by chance, which looks like a fall to round-off.
+    doubtful = not ladder.ok or (runs.exact is None and ladder.judgement.kind != "converges")
+    if doubtful and runs.fixed_size and (envelope := _envelope(runs, ladder)):
         return envelope
     return climb(_LAST_LEVEL) if ladder.ns[-1] == _ERRATIC_LEVEL else ladder
 
@@ -201,21 +201,30 @@ def _envelope(runs: _Runs, ladder: Ladder) -> Ladder | None:
         return None
 
     def near(n: int) -> list[Sample]:
-        others = sorted({4 * round(n / 4 * 2 ** (-k / 12)) for k in range(12)})
+        others = sorted({2 * round(n / 2 * 2 ** (-k / 12)) for k in range(12)})
         found = [runs.sample(m, m // 2) for m in others]
         return [s._replace(h=found[-1].h, error=s.error * (found[-1].h / s.h) ** runs.p) for s in found]
 
-    top = max(ladder.ns[-1], 512)
     try:
-        sizes = [sample.error for sample in near(min(top, 128))]
-        rises, falls = (sum(a > 1.1 * b for a, b in pairwise(order)) for order in (sizes[::-1], sizes))
-        if min(rises, falls) < 2:
+        if not _is_erratic(near(_CHEAP_LEVEL)):
             return None
-        levels = [top // 16, top // 4, top]
-        found = assess([max(near(n), key=lambda sample: sample.error) for n in levels], runs.p, levels)
-    except CodeError:  # the code takes only some values of n
-        return None
-    if found.verdict == Verdict.INCONCLUSIVE:
+        levels = [_ERRATIC_LEVEL // 32, _ERRATIC_LEVEL // 8, _ERRATIC_LEVEL // 2, _ERRATIC_LEVEL * 2]
+        worst = [max(near(n), key=lambda sample: sample.error) for n in levels[:3]]
+        found = assess(worst, runs.p, levels[:3])
+        if found.verdict == Verdict.INCONCLUSIVE:  # wider ratios average the jumps out
+            worst.append(max(near(levels[3]), key=lambda sample: sample.error))
+            found = assess([worst[0], worst[1], worst[3]], runs.p, levels[:2] + levels[3:])
+    except (CodeError, Hang, OutOfTime):  # the code takes only some values of n, or is too slow for so many
         return None
     reason = f"{found.judgement.reason} (the error is erratic, so the largest near each n was judged)"
     return found._replace(judgement=found.judgement._replace(reason=reason))
+
+
+def _is_erratic(samples: list[Sample]) -> bool:
+    """Whether the errors of neighbouring levels, well above the floor, lie on no smooth curve."""
+    sizes = np.array([sample.error for sample in samples])
+    if not 100 * floors(samples[-1].scale, samples[-1].eps).likely < sizes.max() < math.inf:
+        return False
+    index = np.arange(len(sizes))
+    curve = np.polyval(np.polyfit(index, sizes / sizes.max(), 3), index)
+    return bool(np.abs(sizes / sizes.max() - curve).max() > 0.05)

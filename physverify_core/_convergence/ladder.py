@@ -46,9 +46,7 @@ class Ladder(NamedTuple):
     def resolution(self) -> float:
         """The size of fault that the study rules out, as a share of the solution where its size is known."""
         last = self.samples[-1]
-        smallest = min(sample.error for sample in self.samples[-3:] if math.isfinite(sample.error))
-        reached = smallest if self.judgement.kind == "floor" else last.error
-        return max(reached, floors(last.scale, last.eps, last.noise).certain) / (last.scale or 1.0)
+        return max(last.error, last.noise, floors(last.scale, last.eps).certain) / (last.scale or 1.0)
 
     def summary(self) -> str:
         """The verdict's reason in one line. A PASS says what it rules out."""
@@ -69,7 +67,7 @@ class Ladder(NamedTuple):
     def study(self, label: str = "error") -> Study:
         """The ladder as a result keeps it."""
         last = self.samples[-1]
-        floor = floors(last.scale, last.eps, last.noise).certain
+        floor = floors(last.scale, last.eps).certain
         hs, errors = (tuple(float(sample[column] or 0.0) for sample in self.samples) for column in (0, 1))
         return Study(label, hs, errors, self.p, floor or None, self.judgement.judged)
 
@@ -89,6 +87,10 @@ class Ladder(NamedTuple):
         """The same study, left undecided for `reason`."""
         return self._replace(judgement=self.judgement._replace(verdict=Verdict.INCONCLUSIVE, reason=reason))
 
+    def passing(self, reason: str) -> Ladder:
+        """The same study, passed on other evidence than its last orders."""
+        return self._replace(judgement=Judgement(Verdict.PASS, "converges", reason))
+
 
 def assess(samples: Sequence[Sample], p: float, ns: Sequence[int] = ()) -> Ladder:
     """Judge the samples as they stand."""
@@ -104,17 +106,19 @@ def refine(
     *,
     cheap: Callable[[int], bool],
     depth: float = DEPTH,
+    least: int = 0,
 ) -> Ladder:
     """Measure one level after another until the verdict is firm, or `levels` (which may be lazy) runs out.
 
     A fault below the truncation error shows only on finer levels. So a study that passes goes on while the next
     level is `cheap`, until its error is `depth` of the solution, and further if its order starts to drift.
+    No study stops at a failure before level `least`.
     """
     history: list[Ladder] = []
     samples: list[Sample] = []
     ns: list[int] = []
     for n in levels:
-        if len(history) >= 3 and _is_firm(history, cheap(n), depth):
+        if len(history) >= 3 and (n > least or history[-1].ok) and _is_firm(history, cheap(n), depth):
             break
         try:
             samples.append(measure(n))
@@ -132,8 +136,8 @@ def _is_firm(history: list[Ladder], next_is_cheap: bool, depth: float) -> bool:
     last, kind = ladder.samples[-1], ladder.judgement.kind
     share = last.error / last.scale if last.scale else math.nan
     rates = orders([s.h for s in ladder.samples], [s.error for s in ladder.samples])
-    if kind in ("exact", "floor"):
-        return True
+    if kind in ("exact", "floor"):  # one tiny error may be luck
+        return history[-2].ok
     if ladder.verdict == Verdict.PASS:
         return share <= depth or not (next_is_cheap or _drifts(rates, ladder.p))
     if history[-2].judgement.kind != kind or kind == "unsettled":

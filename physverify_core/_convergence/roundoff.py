@@ -34,8 +34,9 @@ def floors(scale: float | None, eps: float, noise: float = 0.0) -> Floors:
     # In float32, 2,000 units are 0.02% of the solution: an error that stays there is a wrong constant.
     flat = min(2000.0, max(3e-5 / eps, 16.0))
     # Second differences meet round-off near the square root of eps.
-    sizes = (min(16.0, flat), flat, min(2000.0, 0.03 / eps), min(30.0 / math.sqrt(eps), 0.03 / eps))
-    return Floors(*(max(size * unit, noise) for size in sizes))
+    sizes = (flat, min(2000.0, 0.03 / eps), min(30.0 / math.sqrt(eps), 0.03 / eps))
+    # Errors that converge steadily below the stated noise are evidence all the same.
+    return Floors(16 * unit, *(max(size * unit, noise) for size in sizes))
 
 
 def orders(hs: Sequence[float], errors: Sequence[float]) -> list[float]:

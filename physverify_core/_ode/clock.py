@@ -1,0 +1,128 @@
+"""Whether the run ends at `t_end`. One step too many is a first-order error, which an order study may accept."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._calls import SkipCheck
+from .._results import Result, Verdict
+from .rates import directions
+from .subject import Subject, shared
+from .system import Vector
+from .trusted import fixed_steps
+
+_MOST_STEPS = 128
+
+
+def _summed(t_end: float, n: int) -> float:
+    t = 0.0
+    for _ in range(n):  # not sum(), which compensates for round-off
+        t += t_end / n
+    return t
+
+
+# The ways in which rounding changes a loop's count of steps.
+_TRAPS: tuple[Callable[[float, int], bool], ...] = (
+    lambda t_end, n: t_end / (t_end / n) < n,  # int(t_end / h)
+    lambda t_end, n: t_end / (t_end / n) > n,  # ceil(t_end / h), arange(0, t_end, h)
+    lambda t_end, n: t_end // (t_end / n) < n,
+    lambda t_end, n: n * (t_end / n) < t_end,  # while i * h < t_end
+    lambda t_end, n: n * (t_end / n) > t_end,
+    lambda t_end, n: _summed(t_end, n) < t_end,  # while t < t_end
+    lambda t_end, n: _summed(t_end, n) > t_end,  # while t + h <= t_end
+)
+
+
+class Timing(NamedTuple):
+    """The step counts tried, and the fault in words if there is one."""
+
+    counts: list[int]
+    fault: str
+
+
+def _runs(t_end: float, first: int) -> list[tuple[float, int]]:
+    """Two plain step counts, and for each trap the cheapest end time and count that springs it."""
+    ends = [t_end, *(t_end * factor for factor in (0.9, 0.7, 1.1, 1.3, 0.6))]
+    runs = [(t_end, first), (t_end, 2 * first)]
+    for trap in _TRAPS:
+        if not any(trap(*run) for run in runs):
+            # Any end time shows the fault, but the user's own makes the better message.
+            tries = [(t_end, n) for n in range(first, 32)] + [(end, n) for n in range(first, _MOST_STEPS) for end in ends]
+            runs += [run for run in [next((run for run in tries if trap(*run)), None)] if run]
+    return runs
+
+
+def _starts(subject: Subject) -> Iterator[Vector]:
+    for _, y in subject.pilot.visited[:: len(subject.pilot.visited) // 3 + 1]:
+        yield y
+    if not subject.constrained:  # the run may sit at an equilibrium
+        yield subject.tidy(subject.bounds.fold(y + 0.1 * subject.scale * np.abs(directions(len(y))[0])))
+
+
+@shared
+def timing(subject: Subject) -> Timing:
+    """Time runs so short that truncation is negligible. Halving `t_end` leaves its rounding as it is."""
+    options = [(y, *subject.speed(0.0, y)) for y in map(subject.representable, _starts(subject))]
+    briskness = [np.nan_to_num(np.abs(value) / subject.scale / rate).max() for _, value, _, rate in options]
+    best = next(index for index, brisk in enumerate(briskness) if brisk >= min(0.2, max(briskness)))
+    y, value, _, rate = options[best]
+    if briskness[best] < math.sqrt(subject.eps) * 100:
+        raise SkipCheck("the state hardly moves at t = 0, so it cannot serve as a clock")
+    row = int(np.argmax(np.abs(value) / subject.scale))
+    shrink = 2.0 ** math.floor(math.log2(0.1 * briskness[best] / rate / subject.t_end))
+    while abs(fixed_steps(subject.f, y, shrink * subject.t_end, 1)[row] - y[row] - shrink * subject.t_end * value[row]) > abs(
+        0.05 * shrink * subject.t_end * value[row]
+    ) and shrink > 1e-12:
+        shrink /= 4  # the equations change with time faster than with the state
+
+    def progress(t_end: float, n: int, shrink: float) -> float:
+        tau = shrink * t_end
+        return float((subject.code.solve(y, tau, n) - y)[row] / (fixed_steps(subject.f, y, tau, 2) - y)[row])
+
+    runs = _runs(subject.t_end, max(8, subject.fewest_steps))
+    late, again = _lateness(runs, [progress(*run, shrink) for run in runs]), None
+    if not np.isfinite(late).all():
+        raise SkipCheck("short runs do not give a finite advance, so they cannot be timed")
+    if np.abs(late).max() > 0.3:
+        again = _lateness(runs, [progress(*run, shrink / 4) for run in runs])
+    confirmed = again is not None and np.abs(again - late).max() < 0.15
+    return Timing([n for _, n in runs], _words(runs, late) if confirmed else "")
+
+
+def _lateness(runs: list[tuple[float, int]], progress: list[float]) -> Vector:
+    """By how many steps each run is late. A wrong rate also reads as lateness, but grows with n, and is taken out."""
+    counts, shares = np.array([n for _, n in runs], dtype=float), np.array(progress)
+    limit = 2 * shares[1] - shares[0]
+    # The code's own rate: rhs's, unless the runs fit another better.
+    rate = min((1.0, limit), key=lambda rate: np.ptp(np.round((shares / rate - 1) * counts, 1)[:2]) + 0.25 * (rate != 1))
+    if abs(limit - shares[0]) * counts[0] < 0.2 * abs(limit):
+        rate = limit
+    return (shares / rate - 1) * counts
+
+
+def _words(runs: list[tuple[float, int]], late: Vector) -> str:
+    worst = int(np.argmax(np.abs(late) > 0.3))
+    steps = abs(late[worst])
+    amount = "one step" if abs(steps - 1) < 0.2 else f"{steps:.1f} steps"
+    words = f"the run ends {amount} {'late' if late[worst] > 0 else 'early'}"
+    if np.ptp(late) < 0.3:
+        return f"{words}, at every step count tried"
+    t_end, n = runs[worst]
+    on_time = [n for (_, n), steps in zip(runs, late, strict=True) if abs(steps) < 0.3]
+    words += f" for t_end = {t_end!r} with n_steps = {n}"
+    if on_time:
+        words += f", where t_end / n_steps is rounded, but on time with n_steps = {on_time[0]}: count steps in integers"
+    return words
+
+
+def check_clock(subject: Subject) -> Result:
+    """The verdict on the end time."""
+    found = timing(subject)
+    if found.fault:
+        return Result(Verdict.FAIL, message=found.fault)
+    counts = ", ".join(map(str, sorted(set(found.counts))))
+    return Result(Verdict.PASS, message=f"the run ends on time, to a third of a step, with n_steps = {counts}")

@@ -1,0 +1,128 @@
+"""Manufactured solutions: the order under time-dependent forcing, and exactness on a linear solution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from .._calls import CodeError, Inconclusive, SkipCheck, as_numbers, call
+from .._convergence.roundoff import floors
+from .._results import Result, Verdict
+from . import hook
+from .diagnosis import confirmed_fault, explain
+from .order import Trial, try_problem
+from .problems import Path, Problem, forced_problems, manufactured, neighbourhoods
+from .rates import fastest_rate
+from .subject import Subject
+
+# The answer is exact, so a study can go almost to round-off, where a slip in a coefficient's last digits shows.
+_DEPTH = 1e-10
+_NO_ROOM = "no manufactured solution stays inside the domain of rhs: state the domain with bounds=, or pass solution="
+# Central differences of order 8.
+_STENCIL = ((1, 4 / 5), (2, -1 / 5), (3, 4 / 105), (4, -1 / 280))
+
+
+def _need_a_source(subject: Subject, own_solution: bool = False) -> None:
+    if not subject.code.has_source:
+        raise SkipCheck("integrate has no source hook; as integrate(source, y0, t_end, n_steps) it can be forced")
+    if subject.constrained and not own_solution:
+        raise SkipCheck("the states are constrained, and forcing would leave them: pass a solution= that does not")
+
+
+def check_order_under_forcing(subject: Subject, solution: Any) -> Result:
+    """FAIL only when two manufactured solutions agree on it, or a further solve confirms the cause."""
+    _need_a_source(subject, own_solution=solution is not None)
+    if hook.is_ignored(subject):
+        message = "source is ignored: add source(t) to the right-hand side, or take the parameter out of integrate"
+        return Result(Verdict.FAIL, message=message, claimed=subject.p)
+    problems = forced_problems(subject, hook.reached(subject)) if solution is None else _own(subject, solution)
+    trials = _try(subject, islice(problems, 5))
+    if not trials:
+        raise Inconclusive(_NO_ROOM)
+    guilty = [trial for trial in trials if trial.standing == "guilty"]
+    last = trials[-1]
+    if last.standing == "holds":
+        rows = hook.reached(subject)
+        return last.ladder.result("" if rows.all() else f"The source reaches {rows.sum()} of {len(rows)} rows.")
+    if len(guilty) > 1 or (guilty and confirmed_fault(subject)):
+        return guilty[0].ladder.result(*explain(guilty[0]))
+    advice = "it is too rough for a trusted stepper as well" if last.standing == "rough" else last.ladder.summary()
+    reason = f"no order settled on {len(trials)} manufactured solutions; on the last, {advice}"
+    return last.ladder.inconclusive(reason).result(confirmed_fault(subject) or "Try bounds=, solution= or levels=.")
+
+
+def _try(subject: Subject, problems: Iterable[Problem]) -> list[Trial]:
+    """Go on until one solution passes and none failed, or two pass, or two fail."""
+    trials: list[Trial] = []
+    for problem in problems:
+        trials.append(try_problem(problem, _DEPTH))
+        holds, guilty = (sum(trial.standing == standing for trial in trials) for standing in ("holds", "guilty"))
+        if holds > guilty or guilty > 1 or (guilty and trials[-1].standing == "guilty" and confirmed_fault(subject)):
+            break
+    return trials
+
+
+def _own(subject: Subject, solution: Any) -> Iterator[Problem]:
+    """The user's solution over the whole run, then over less of it."""
+    state, derivative = solution if isinstance(solution, tuple) else (solution, None)
+    path, span = _packed(subject, "solution", state), subject.horizon or subject.t_end
+    slope = _differenced(path, span / 2000) if derivative is None else _packed(subject, "its derivative", derivative)
+    times = [float(t) for t in np.linspace(0, span, 9)]
+    for t in times:
+        if not np.isfinite(slope(t) - subject.f(t, path(t))).all():
+            raise CodeError(f"rhs or the derivative is undefined on solution= at t = {t:g}: pass solution=(y, dy_dt)")
+    if derivative is not None:
+        gap = np.abs(_differenced(path, span / 2000)(span / 3) - slope(span / 3))
+        if (gap > 1e-5 * (np.abs([slope(t) for t in times]).max(axis=0) + np.abs(path(span / 3)) / span)).any():
+            raise CodeError("the second function of solution= is not the derivative of the first")
+    if not hook.reached(subject).all():
+        needed = np.abs([slope(t) - subject.f(t, path(t)) for t in times]).max(axis=0)
+        if (~hook.reached(subject) & (needed > 1e-9 * np.abs([slope(t) for t in times]).max(axis=0))).any():
+            raise Inconclusive("solution= needs a source in rows that the code's does not reach: make it solve those rows")
+    rate = max(fastest_rate(subject.f, t, path(t), subject.scale) for t in times)
+    shortest = min(span / 2, 2 / max(rate, 1e-300))
+    for horizon in (span, np.sqrt(span * shortest), shortest, shortest / 2):
+        yield manufactured(subject, path, slope, float(horizon), rate, 3.0)
+
+
+def _packed(subject: Subject, name: str, function: Callable[[float], Any]) -> Path:
+    return lambda t: subject.layout.pack(as_numbers(name, call(name, function, t), subject.layout.shape))
+
+
+def _differenced(path: Path, step: float) -> Path:
+    return lambda t: np.sum([weight * (path(t + k * step) - path(t - k * step)) for k, weight in _STENCIL], axis=0) / step
+
+
+def check_linear_solution(subject: Subject, demanded: bool) -> Result:
+    """Many correct methods are not exact on a solution linear in t, so only `patch=True` can make this FAIL."""
+    try:
+        _need_a_source(subject)
+        if not hook.reached(subject).all():
+            raise SkipCheck("a linear solution needs a source in every row, and the code's does not reach them all")
+        box = next(neighbourhoods(subject), None)
+        if box is None:
+            raise SkipCheck(_NO_ROOM)
+    except SkipCheck as reason:
+        if demanded:
+            raise Inconclusive(f"patch=True cannot be tested: {reason}") from None
+        raise
+    # Half the horizon keeps every method stable, so that round-off stays round-off.
+    horizon = box.horizon / 2
+    slope = subject.tidy(box.reach * subject.rng(6).uniform(0.5, 1.0, len(box.reach)) / horizon)
+    problem = manufactured(subject, lambda t: box.centre + slope * (t - horizon / 2), lambda t: slope, horizon, box.rate, 1)
+    counts = (subject.fewest_steps, 2 * subject.fewest_steps)
+    error = float(np.max([problem.sample(n).error for n in counts]))
+    words, numbers = f"a solution linear in t comes back with an error of {error:.1e} of its size", {"error": error}
+    if error <= floors(1.0, subject.eps).flat:
+        return Result(Verdict.EXACT, message="a solution linear in t is reproduced to round-off", numbers=numbers)
+    if error <= 1e-9:
+        return Result(Verdict.PASS, message=f"{words}, as from an iteration's tolerance", numbers=numbers)
+    if not demanded:
+        raise SkipCheck("not exact on a solution linear in t, nor are splitting methods; patch=True demands it")
+    lines = [f"{words}, where patch=True demands round-off", confirmed_fault(subject)]
+    if not lines[1] and (sampled := hook.sampling(subject)):
+        lines[1] = f"the code is given a source and {sampled}"
+    return Result(Verdict.FAIL, message="\n".join(filter(None, lines)), numbers=numbers)

@@ -1,0 +1,107 @@
+"""The user's own run, against a reference solution of `rhs`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._calls import Inconclusive
+from .._results import Result
+from .diagnosis import confirmed_fault, explain
+from .late import check_late_segments
+from .order import Trial, try_problem
+from .problems import referenced
+from .subject import Subject, shared
+
+# Uneven shares, so that no period of the solution fits them all.
+_SHARES = (1 / 4, 5 / 8, 1.0)
+_WHY = {
+    "stiff": "over more, affordable steps are longer than the fastest time scale",
+    "rough": "over more, rhs is not smooth enough to show an order",
+    "unsettled": "over more, the order does not settle at affordable steps",
+}
+
+
+class Comparison(NamedTuple):
+    """The trial that decides, the longest one, and why the two differ or fall short of `t_end`."""
+
+    trial: Trial
+    longest: Trial
+    why: str
+
+
+def _first_horizon(subject: Subject) -> tuple[float, str]:
+    """As much of the run as a method of this order can follow in a few thousand steps."""
+    pilot = subject.pilot
+    if subject.horizon is not None:
+        return min(subject.horizon, pilot.reach), "as horizon= asks"
+    affordable = (16 if subject.p < 2 else 64 if subject.p < 3 else 128) * (4 if subject.slow else 1)
+    if pilot.effort(pilot.reach) > affordable and not pilot.stiff:
+        return pilot.clock[affordable], "the whole run would take too many steps"
+    if pilot.reach < subject.t_end:
+        return pilot.reach / 2, f"the reference solver stops at t = {pilot.reach:.4g}"
+    return subject.t_end, ""
+
+
+@shared
+def compare(subject: Subject) -> Comparison:
+    """Shorten the horizon until the code's order can be judged."""
+    horizon, why = _first_horizon(subject)
+    pilot, trials = subject.pilot, list[Trial]()
+    for _ in range(24):
+        rate = pilot.rate(horizon)
+        problem = referenced(subject, subject.y0, horizon, None, _SHARES, rate, 4 if pilot.stiff else pilot.effort(horizon))
+        if problem is None:
+            horizon, why = horizon / 2, "beyond that, errors grow too fast for any reference, as in chaos"
+            continue
+        trial = try_problem(problem)
+        trials.append(trial)
+        if trial.standing in ("holds", "guilty") or len(trials) == 4:
+            break
+        why = _WHY[trial.standing]
+        horizon = min(horizon / 4, 16 / rate) if trial.standing == "stiff" and rate else horizon / 4
+    if not trials:
+        raise Inconclusive("no reference solution is accurate over any part of the run: check that rhs is continuous at y0")
+    return Comparison(trials[-1], trials[0], why)
+
+
+def check_reference(subject: Subject) -> Result:
+    """The verdict on the user's own run. A PASS on a part of it says which, and looks at the rest in segments."""
+    trial, longest, why = compare(subject)
+    if trial.standing == "guilty":
+        return trial.ladder.result(*explain(trial))
+    if trial.standing == "holds":
+        return _passed(trial, why) if trial.problem.horizon == subject.t_end else _passed_in_part(trial, longest, why)
+    if longest.keeps_up and not confirmed_fault(subject):
+        reason = f"converges as fast as a trusted stepper does: rhs is not smooth enough to show order {subject.p:g}"
+        return _passed(longest._replace(ladder=longest.ladder.passing(reason)), why)
+    reason = f"no order settled, down to a horizon of {trial.problem.horizon:.4g}: {trial.ladder.summary()}"
+    return trial.ladder.inconclusive(reason).result(confirmed_fault(subject) or "Try other levels= or horizon=.")
+
+
+def _passed(trial: Trial, why: str, *notes: str) -> Result:
+    subject, horizon = trial.problem.subject, trial.problem.horizon
+    result = trial.ladder.result(*notes)
+    summary, *rest = result.message.split("\n")
+    part = f"0 <= t <= {horizon:.4g}" + (f" of {subject.t_end:.4g} ({why})" if horizon < subject.t_end else "")
+    fields = {"message": "\n".join([f"{summary}, over {part}", *rest]), "numbers": {**result.numbers, "horizon": horizon}}
+    return Result(**vars(result) | fields)
+
+
+def _passed_in_part(trial: Trial, longest: Trial, why: str) -> Result:
+    subject, ladder = trial.problem.subject, longest.ladder
+    if longest.standing == "stiff":
+        # Some correct methods never damp a fast transient at long steps, and stall: so the state search, which has
+        # seen the whole run, has the last word, unless the equations change with time.
+        flat = ladder.judgement.kind == "stalls" and abs(ladder.judgement.observed or 0.0) < 0.02
+        early, *_, late = longest.problem.errors(longest.problem.run(ladder.ns[-1])).max(axis=1)
+        if flat and (confirmed_fault(subject) or (subject.pilot.time_dependent and late > 10 * early)):
+            return ladder.result(*explain(longest))
+        error = ladder.samples[-1].error
+        note = f"Up to t = {longest.problem.horizon:.4g}, the error with {ladder.ns[-1]} steps is {error:.1e}."
+        return _passed(trial, why, note if np.isfinite(error) else "")
+    if subject.horizon is not None:
+        return _passed(trial, why)
+    failure, note = check_late_segments(subject, trial.problem.horizon)
+    return _passed(trial, why, note) if failure is None else failure

@@ -1,0 +1,172 @@
+"""The search for a state at which the code's right-hand side is not the user's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._calls import CodeError
+from .._results import Result, Verdict
+from .probe import Finding, Probe
+from .shrinking import search_further, simplest
+from .subject import Subject, shared
+from .system import Vector
+
+_REMEDY = 'If the code is not meant for such states, narrow the search with bounds=(lower, upper) or bounds="trajectory".'
+
+
+@dataclass
+class Search:
+    """What the search saw."""
+
+    agreed: int = 0
+    unclear: int = 0
+    resolution: float = 0.0
+    finding: Finding | None = None
+    on_trajectory: bool = False
+    # The shortest run to trust: some iterations return at once when a step is below their tolerance.
+    least_theta: float = 0.0
+    unclear_in_a_row: int = 0
+
+    @property
+    def agrees(self) -> bool:
+        return self.finding is None and self.agreed > self.unclear
+
+    def visit(self, subject: Subject, state: Vector) -> Finding | None:
+        """Probe one state, unless `rhs` is undefined there."""
+        probe = Probe(subject, state)
+        if not probe.defined:
+            return None
+        resolution = probe.agreement(self.least_theta)
+        finding = probe.confirm() if resolution is None else None
+        if finding is not None and not _is_a_wrap(subject, finding):
+            return finding
+        if resolution is None and finding is None:
+            self.unclear_in_a_row += 1
+            if self.unclear_in_a_row > 1:
+                self.least_theta = 30 * max(self.least_theta, probe.shortest)
+                resolution = probe.agreement(self.least_theta)
+            self.unclear += resolution is None
+        if resolution is not None:
+            self.agreed, self.unclear_in_a_row = self.agreed + 1, 0
+            self.resolution = max(self.resolution, resolution)
+        return None
+
+
+@shared
+def search(subject: Subject) -> Search:
+    """Probe the states of the user's run, then states that it never reaches."""
+    found = Search()
+    for _, state in subject.pilot.visited:
+        if subject.bounds.hold(state) and (finding := found.visit(subject, state)):
+            found.finding, found.on_trajectory = simplest(subject, finding), True
+            return found
+    if subject.bounds.only_trajectory:
+        return found
+
+    def visit(state: Vector) -> Finding | None:
+        return found.visit(subject, _admissible(subject, state))
+
+    try:
+        finding = next(filter(None, map(visit, _other_states(subject))), None)
+        if finding is None and subject.slow:
+            finding = search_further(subject, visit)
+    except CodeError as error:
+        raise CodeError(f"{error}\nYour own run does not reach that state. {_REMEDY}") from error.__cause__
+    found.finding = finding and simplest(subject, finding)
+    return found
+
+
+def _other_states(subject: Subject) -> Iterator[Vector]:
+    rng, scale, visited = subject.rng(1), subject.scale, subject.pilot.visited
+    size = len(scale)
+    middle = visited[len(visited) // 2][1]
+    for row in range(size if size <= 8 else 0):  # one sign at a time, such as a reversed velocity
+        yield np.where(np.arange(size) == row, -middle, middle)
+    yield -middle
+    for index in range(24 if size <= 1000 else 8):
+        signs = rng.choice([-1.0, 1.0], size)
+        near = visited[index % len(visited)][1]
+        if index % 4 == 0:  # a little off the run, where a narrow domain still holds
+            yield near + scale * rng.uniform(0.01, 0.1, size) * np.where(near == 0, 1.0, signs * np.abs(near) / scale)
+        elif index % 4 == 1:  # the run's own signs, at other sizes
+            yield np.where(near < 0, -scale, scale) * 10 ** rng.uniform(-2, 0.3, size)
+        else:
+            yield signs * scale * rng.uniform(0.05, 2.0, size)
+
+
+def _admissible(subject: Subject, state: Vector) -> Vector:
+    state = subject.tidy(subject.bounds.fold(state))
+    value, _, rate = subject.speed(0.0, state) if subject.constrained else (None, None, 0.0)
+    if value is None or not np.isfinite(value).all():
+        return state
+    return subject.code.solve(subject.representable(state), 1e-6 / rate, subject.fewest_steps)
+
+
+def _is_a_wrap(subject: Subject, finding: Finding) -> bool:
+    """Whether a jump is by a period of the equations, as when an angle is kept within one turn."""
+    if finding.kind != "jump":
+        return False
+    jump = np.zeros_like(finding.gap)
+    jump[finding.rows] = finding.gap[finding.rows]
+    after, between = (np.abs(subject.f(0.0, finding.state + part * jump) - finding.rate).max() for part in (1, 0.37))
+    return bool(after < 1e-3 * between)
+
+
+def describe(subject: Subject, found: Search) -> str:
+    """The finding in words."""
+    finding, layout = found.finding, subject.layout
+    assert finding is not None
+    row, where = finding.rows[0], f"at y = {layout.show(finding.state)}"
+    name, true, gap = layout.label(row), layout.entry(finding.rate, row), layout.entry(finding.gap, row)
+    if finding.kind == "NaN":
+        lines = [f"integrate returns NaN or infinity in {name}, starting {where}, where rhs is finite"]
+    elif finding.kind == "jump":
+        lines = [f"the code moves {name} by {gap:.3g} at once, however short the run, starting {where}"]
+    else:
+        size = f"{_percent(abs(gap / true))}" if abs(true) > 1e-3 * abs(gap) else f"{abs(gap):.3g}"
+        digits = int(np.clip(3 + np.log10(max(abs(true / gap), 1.0)), 3, 10))
+        code = true + gap if abs(true + gap) > 1e-3 * abs(gap) else 0.0
+        values = f"the code has {code:.{digits}g}, rhs gives {true + 0.0:.{digits}g}"
+        lines = [f"d{name}/dt differs from rhs by {size} {where}: {values}", *_other_rows(subject, finding)]
+    if not found.on_trajectory:
+        lines.append(f"The code agrees with rhs at the states of your own run. {_REMEDY}")
+    return "\n".join(lines)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}%" if share >= 0.00995 else f"{100 * share:.2g}%" if share > 1e-5 else f"{share:.1e} of it"
+
+
+def _other_rows(subject: Subject, finding: Finding) -> Iterator[str]:
+    names = list(dict.fromkeys(f"d{subject.layout.label(row)}/dt" for row in finding.rows[:12]))
+    if len(names) < 2:
+        return
+    moving = finding.rate != 0
+    factors = 1 + finding.gap[moving] / finding.rate[moving]
+    if moving.sum() > 1 and np.ptp(factors) < 0.02 * abs(factors[0] - 1):
+        yield f"Every component's rate is {factors[0]:.6g} times that of rhs there."
+    else:
+        yield f"{', '.join(names[1:5])}{' and more' * (len(names) > 5)} also differ{'s' * (len(names) == 2)} there."
+
+
+def check_states(subject: Subject) -> Result:
+    """The verdict of the search."""
+    found = search(subject)
+    numbers = {"states": float(found.agreed)}
+    if found.finding is not None:
+        return Result(Verdict.FAIL, message=describe(subject, found), numbers=numbers)
+    if not found.agrees:
+        message = (
+            f"at {found.unclear} of {found.unclear + found.agreed} states, a short run neither follows rhs nor differs "
+            "from it in a steady way: see the other checks, and tighten any tolerance inside the solver"
+        )
+        return Result(Verdict.INCONCLUSIVE, message=message, numbers=numbers)
+    scope = "of your own run" if subject.bounds.only_trajectory else "on and off your own run"
+    message = (
+        f"the right-hand side agrees with rhs at {found.agreed} states {scope}, at t = 0; "
+        f"rules out faults above {found.resolution:.0e} of its terms there"
+    )
+    return Result(Verdict.PASS, message=message, numbers=numbers | {"resolution": found.resolution})
