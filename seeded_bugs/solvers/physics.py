@@ -90,8 +90,15 @@ def cooling(x, t=0.0):
 
 
 SOD = ((1.0, 0.0, 1.0), (0.125, 0.0, 0.1))  # (rho, u, p) on the left and on the right
+MOVING_SOD = ((1.0, 2.0, 1.0), (0.125, 2.0, 0.1))  # supersonic, and its shock leaves at t = 0.133
+WEAK_JUMP = ((1.0, 0.0, 1.01), (1.0, 0.0, 1.0))
+STREAM = (1.0, 0.5, 1.0)
 
 
 def jump(left, right):
     """The initial (rho, u, p) of a Riemann problem with its diaphragm at x = 0.5."""
     return lambda x: [np.where(x < 0.5, one, other) for one, other in zip(left, right, strict=True)]
+
+
+def densities(rho, u, p):
+    return {"mass": rho, "momentum": rho * u, "energy": p / 0.4 + rho * u * u / 2}

@@ -11,7 +11,8 @@ STRATEGIES = {
 }
 PLAIN = (
     "A plain test is one fine run of each case, compared with the right answer: within 0.1% for the ODE problems, "
-    "1% for heat and 5% in L1 for Sod. Tighter tolerances would catch more, but someone must choose them. Sod has no "
+    "1% for heat and 5% in L1 for the shock tubes. The plain tests get the same three tubes as the families, two of "
+    "which were added with a bug known. Tighter tolerances would catch more, but someone must choose them. Sod has no "
     "source term, and so no `mms` check. What the strategies cost is in [performance.md](performance.md)."
 )
 LIMITS = (

@@ -6,13 +6,18 @@ from functools import cache, partial
 import numpy as np
 
 from physverify_core import Check, Result
-from physverify_core.references._riemann import euler_riemann
+from physverify_core.references import euler_riemann
 
 from . import physics
 from .variants import each_variant
 
 ODE_TOLERANCE, HEAT_TOLERANCE, SOD_TOLERANCE = 1e-3, 1e-2, 5e-2
 FLIGHTS = {drag: physics.flight(drag) for drag in physics.DRAGS}
+TUBES = {
+    "Sod": (*physics.SOD, 0.2),
+    "weak jump": (*physics.WEAK_JUMP, 0.2),
+    "shock leaves the tube": (*physics.MOVING_SOD, 0.15),
+}
 
 
 def close(name, compute, expected, tolerance=ODE_TOLERANCE, norm=np.max):
@@ -70,5 +75,8 @@ def test_heat(verify, load):
 
 @each_variant("sod", scored=False)
 def test_sod(verify, load):
-    solve, expected = load().solve, euler_riemann((np.arange(1600) + 0.5) / 1600, 0.2, *physics.SOD, x0=0.5)
-    verify(close("Sod", lambda: solve(physics.jump(*physics.SOD), 0.2, 1600)[1:], expected, SOD_TOLERANCE, np.sum))
+    solve, x = load().solve, (np.arange(1600) + 0.5) / 1600
+    for name, (left, right, t_end) in TUBES.items():
+        run = partial(solve, physics.jump(left, right), t_end, len(x))
+        expected = euler_riemann(x, t_end, left, right, x0=0.5)
+        verify(close(name, lambda run=run: run()[1:], expected, SOD_TOLERANCE, np.sum))

@@ -1,0 +1,51 @@
+"""The committed tables are those that the code gives today."""
+
+import json
+import re
+
+import pytest
+
+import pytest_physverify as physverify
+
+from .benchmarks.harness import ROOT
+from .fresh_matrix import copy_project, run_matrix
+
+FOLDERS = sorted({path.parent.name for path in ROOT.glob("seeded_bugs/*/test_*.py")})
+# Folders whose whole matrix is quick enough for every run.
+QUICK = {"methods"}
+
+
+def tables(root):
+    """The text of each file that the matrix wrote, and the test files that it names."""
+    found = {}
+    for path in sorted(root.glob("results/*.md")):
+        text = path.read_text(encoding="utf-8")
+        if stamp := re.search("<!-- Written by pytest --physverify-matrix: (.*) -->", text):
+            found[path.name] = text, json.loads(stamp[1])["tests"]
+    return found
+
+
+def of_folder(root, folder):
+    prefix = f"seeded_bugs/{folder}/"
+    return {name: text for name, (text, sources) in tables(root).items() if sources[0].startswith(prefix)}
+
+
+@pytest.mark.parametrize(
+    "folder", [pytest.param(folder, marks=() if folder in QUICK else physverify.slow) for folder in FOLDERS]
+)
+def test_the_committed_tables_match_a_fresh_run(folder, tmp_path):
+    copy_project(tmp_path)
+    # The committed ones come from several workers, so this also shows that their number changes nothing.
+    run_matrix(tmp_path, "-n0", f"seeded_bugs/{folder}")
+    fresh, committed = of_folder(tmp_path, folder), of_folder(ROOT, folder)
+    assert fresh
+    assert list(committed) == list(fresh)
+    for name in fresh:
+        if not name.endswith("_details.md"):
+            assert committed[name] == fresh[name], f"results/{name} is stale: run pytest --physverify-matrix"
+
+
+def test_every_committed_table_comes_from_tests_that_exist():
+    sources = {source for _, its_sources in tables(ROOT).values() for source in its_sources}
+    assert {source.split("/")[1] for source in sources} == set(FOLDERS)
+    assert [source for source in sources if not (ROOT / source).exists()] == []
