@@ -14,7 +14,7 @@ from ._bookkeeping import audit
 from ._exact import T_C, exact, yang_magnetization
 from ._experiment import Experiment, run_in_sequence
 from ._lattice import Array, bonds
-from ._sampler import SINGLE_SITE, Sampler, Traits
+from ._sampler import SINGLE_SITE, Sampler, Traits, Wrong
 from ._small import where
 
 # The limit on the square torus (Kamieniarz and Bloete, J. Phys. A 26, 201, 1993).
@@ -123,6 +123,8 @@ def _equilibrated(
             if _settled(hot[t // 2 :, :, :2], cold[t // 2 :, :, :2], t - t // 2):
                 return np.hstack([hot[t:].mean(0), cold[t:].mean(0)])
             t *= 2
+            if np.ptp(cold[:, :, 0]) == 0:  # frozen: waiting would not help
+                break
         raise Inconclusive(
             f"at {where(L, T)}, no equilibrium after {t:,} sweeps: e is {hot[-1, :, 0].mean():.3f} from "
             f"hot starts and {cold[-1, :, 0].mean():.3f} from cold ones. Let one sweep do more updates, and see that "
@@ -167,15 +169,24 @@ def _run(sampler: Sampler, L: int, T: float, start: str, seed: int, n: int, line
     rng = np.random.default_rng(seed)
     state = sampler.init(L, n, start, rng, 0.0)
     series: list[Array] = []
+    spins, flips = state.spins(), np.zeros((L, L), int)
 
     def onward(sweeps: int) -> Array:
+        nonlocal spins, flips
         while len(series) < sweeps:
+            before = spins
             state.sweep(T, 0.0, rng)
             spins = audit(state, 0.0, f"after sweep {len(series) + 1}") if len(series) < 4 else state.spins()
+            flips += (spins != before).sum(0)
             right, down = bonds(spins)
             m2 = spins.mean((1, 2)) ** 2
             profile = [kind.mean(axis) for kind in (right, down) for axis in (1, 2)] if lines else []
             series.append(np.column_stack([-(right + down).mean((1, 2)), m2, m2 * m2, *profile]))
+        if (still := np.argwhere(flips == 0)).size and np.median(flips) >= 50:
+            raise Wrong(
+                f"at {where(L, T)}, {len(still)} of the {L * L} spins never flip in any chain, first that at row "
+                f"{still[0, 0]}, column {still[0, 1]}, while most flipped {np.median(flips):.0f} times or more"
+            )
         return np.array(series)
 
     return onward
