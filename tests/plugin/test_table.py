@@ -1,0 +1,247 @@
+"""`physverify order`: tables as people save them."""
+
+import io
+import json
+import math
+
+import pytest
+
+from pytest_physverify._cli import main
+
+STEPS = [0.1, 0.05, 0.025, 0.0125]
+CLEAN = "h,error\n0.1,3.100e-02\n0.05,7.750e-03\n0.025,1.938e-03\n0.0125,4.844e-04\n"
+BODY = CLEAN.partition("\n")[2]
+ERRORS = [3.1e-2, 7.75e-3, 1.938e-3, 4.844e-4]
+
+
+def rows(header, *columns, separator=","):
+    return "\n".join([header, *(separator.join(map(str, row)) for row in zip(*columns, strict=True))]) + "\n"
+
+
+@pytest.fixture
+def order(tmp_path, capsys):
+    """Judge a table. Gives the exit status, the results and all that was printed."""
+
+    def run(table, *options, p=2):
+        path, report = tmp_path / "table.csv", tmp_path / "report.json"
+        path.write_bytes(table if isinstance(table, bytes) else table.encode())
+        report.unlink(missing_ok=True)
+        status = main(["order", str(path), f"--p={p}", f"--json={report}", *options])
+        results = json.loads(report.read_text())["results"] if report.exists() else []
+        return status, results, "".join(capsys.readouterr())
+
+    return run
+
+
+SAME = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligning tabs": "h\terror\n" + BODY.replace(",", "\t\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "comma and space": CLEAN.replace(",", ", "),
+    "no header": BODY,
+    "upper case": CLEAN.upper(),
+    "comments": "# made by heat.f90, 3 runs of 4\n" + CLEAN.replace("\n0.025,1.938e-03", "\n! x\n0.025,1.938e-03 # ok"),
+    "savetxt header": "# h error\n" + BODY.replace(",", " "),
+    "title": "Run 3 of 5: dt study, 2 species\nRe,100,CFL,0.5\n\n" + CLEAN,
+    "title, no header": "Heat equation\n" + BODY.replace(",", " "),
+    "units row": "dt,error\n[s],[K]\n" + BODY,
+    "units": '"Δt (s)","L2 error, relative"\n' + BODY,
+    "names with spaces": "time step L2 error\n" + BODY.replace(",", " "),
+    "blank rows": CLEAN.replace("\n", "\n\n,\n"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 without bom": CLEAN.encode("utf-16-be"),
+    "windows-1252": ("Größe\n" + CLEAN).encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas, spaces": CLEAN.replace(",", " ").replace(".", ","),
+    "decimal commas, quoted": "h,error\n"
+    + "".join(f'"{row}"\n' for row in BODY.replace(",", '","').replace(".", ",").split()),
+    "excel's sep": "sep=;\n" + CLEAN.replace(",", ";"),
+    "fortran": CLEAN.replace("e-", "D-"),
+    "fractions": rows("h,error", ["1/10", "1/20", "1/40", "1/80"], ERRORS),
+    "typeset": CLEAN.replace("e-0", " \u00d7 10^\u2212"),
+    "shuffled": "h,error\n" + "".join(BODY.splitlines(True)[row] for row in (2, 0, 3, 1)),
+    "error first": rows("error,dx", ERRORS, STEPS),
+    "signed": rows("h,error", STEPS, [-error for error in ERRORS]),
+    "count": rows("N,error", [10, 20, 40, 80], ERRORS),
+    "count, no header": rows("", [10, 20, 40, 80], ERRORS, separator=" "),
+    "grids": rows("mesh n,error", ["10x10", "20x20", "40x40", "80x80"], ERRORS).replace("mesh n", "cells"),
+    "pandas index": rows(",h,error", range(4), STEPS, ERRORS),
+    "labels": rows("mesh,h,error", "abcd", STEPS, ERRORS),
+    "fixed dt": rows("dt,dx,error", [1e-5] * 4, STEPS, ERRORS),
+    "dt with dx": rows("dx,dt,error", STEPS, [h / 2 for h in STEPS], ERRORS),
+    "orders and times": rows("h error order cpu", STEPS, ERRORS, ["", 2.0, 2.0, 2.0], [1, 4, 9, 70], separator=" "),
+    "markdown": "| h | error |\n|---|--:|\n" + "".join(f"| {row} |\n" for row in BODY.replace(",", " | ").splitlines()),
+    "latex": "\\hline\n" + CLEAN.replace(",", " & ").replace("\n", " \\\\\n").replace("h &", "$h$ &") + "\\hline\n",
+    "footer": CLEAN + "fitted order,2.00\nTotal time: 3.2 s\n",
+    "header again": CLEAN.replace("\n0.025", "\nh,error\n0.025"),
+    "row twice": CLEAN + "0.1,3.100e-02\n",
+}
+
+
+@pytest.mark.parametrize("table", SAME.values(), ids=SAME)
+def test_every_form_reads_as_the_clean_one(order, table):
+    status, results, said = order(table)
+    assert status == 0, said
+    [study] = [study for result in results for study in result["studies"]]
+    assert (study["hs"], study["errors"]) == (pytest.approx(STEPS), pytest.approx(ERRORS))
+
+
+def test_a_low_order_fails(order):
+    status, [result], said = order(CLEAN, p=3)
+    assert (status, result["verdict"]) == (1, "FAIL")
+    assert "order 2.00, below the claimed 3" in said
+
+
+def test_each_error_column_is_judged(order):
+    table = rows("n L2 rate Linf rate", [8, 16, 32, 64], ERRORS, ["", 2, 2, 2], STEPS, ["", 1, 1, 1], separator=" ")
+    status, results, _ = order(table)
+    assert status == 1
+    assert {result["name"]: result["verdict"] for result in results} == {"L2": "PASS", "Linf": "FAIL"}
+    assert order(table, "--errors", "l2")[0] == order(table, "--errors", "2")[0] == 0
+
+
+CELLS = rows("cells,error", [100, 400, '"1,600"', '"6,400"'], ERRORS)
+SETTLED = {
+    "totals": (CELLS, "--dim 2"),
+    "n that looks like totals": (CELLS.replace("cells", "n"), "--dim 2"),
+    "unknown step": (CLEAN.replace("h,", "eps,"), "--step eps"),
+    "two rates": (rows("dx,dt,error", STEPS, [h * h for h in STEPS], ERRORS), "--step dx"),
+    "whole steps": (rows("", [8, 4, 2, 1], ERRORS), "--step 1"),
+    "grid size": (rows("grid size,error", [8, 16, 32, 64], ERRORS), "--count 1"),
+    "unknown column": (rows("h,u", STEPS, [1 + error for error in ERRORS]), "--values u"),
+    "unnamed columns": (rows("", STEPS, ERRORS, [1, 4, 9, 70]), "--errors 2"),
+    "thousands": ("n;error\n500;6400\n1.000;1600\n2.000;400\n4.000;100\n", "--decimal comma"),
+}
+
+
+@pytest.mark.parametrize(("table", "option"), SETTLED.values(), ids=SETTLED)
+def test_an_ambiguous_table_names_the_option_that_settles_it(order, table, option):
+    status, _, said = order(table)
+    assert status == 2
+    assert option.split()[0] in said
+    assert order(table, *option.split())[0] == 0
+
+
+def test_the_dimension_is_used(order):
+    assert order(CELLS, "--dim", "1")[1][0]["observed"] == pytest.approx(1, abs=0.01)
+    assert order(CELLS, "--dim", "3")[1][0]["observed"] == pytest.approx(3, abs=0.01)
+
+
+REFUSED = {
+    "empty": ("", "no line holds two numbers"),
+    "spreadsheet": (b"PK\x03\x04\x14\x00\x06\x00", "not text"),
+    "one row": ("h,error\n0.1,0.2\n", "one row"),
+    "cut short": (CLEAN + "0.00625,", "line 6, error: the cell is empty"),
+    "cut short, spaces": (CLEAN.replace(",", " ") + "0.00625", "line 6 has 1 cells"),
+    "word in the last row": (CLEAN + "0.00625,diverged\n", "line 6, error: 'diverged' is not a number"),
+    "word in the first row": (CLEAN.replace("3.100e-02", "oops"), "line 2, error: 'oops'"),
+    "damaged last step": (CLEAN + "O.00625,4.8e-4\n", "line 6, h"),
+    "damaged first step": (CLEAN.replace("0.1,", "O.1,"), "line 2, h"),
+    "word before the last step": (rows("error,h", [*ERRORS, "crashed"], [*STEPS, 0.006]), "'crashed'"),
+    "absent last step": (CLEAN + ",4.8e-4\n", "line 6, h"),
+    "fortran overflow": (CLEAN + "0.00625,*******\n", "Fortran"),
+    "text inside": (CLEAN.replace("\n0.025", "\nsecond scheme\n0.025"), "line 4"),
+    "two studies": (CLEAN + "0.1,0.5\n", "lines 2 and 6 have the same step"),
+    "zero step": (CLEAN + "0,1e-9\n", "must be positive"),
+    "bare decimal commas": (CLEAN.replace(".", ","), "semicolons"),
+    "too many rows": (rows("h,error", range(1, 202), range(1, 202)), "limit of 200 rows"),
+    "too large": ("0.1,0.2\n" * 30_000, "limit of 200 kB"),
+}
+
+
+@pytest.mark.parametrize(("table", "cause"), REFUSED.values(), ids=REFUSED)
+def test_a_bad_table_is_refused_with_its_cause(order, table, cause):
+    status, results, said = order(table)
+    assert (status, results) == (2, [])
+    assert cause in said
+
+
+@pytest.mark.parametrize("blown", ["NaN", "-nan(ind)", "Infinity", "#NUM!", "1.0000+150"])
+def test_only_a_coarse_run_may_blow_up(order, blown):
+    assert order(CLEAN + f"0.2,{blown}\n")[0] == 0
+    assert order(CLEAN + f"0.00625,{blown}\n")[1][0]["verdict"] == "FAIL"
+
+
+@pytest.mark.parametrize("form", [".3f", ".4f", ".5f", ".6f", ".0e", ".1e", ".2g"])
+@pytest.mark.parametrize("steps", [".3f", ".2g", "g"])
+def test_rounding_never_turns_a_verdict_into_its_opposite(order, form, steps):
+    hs = [2.0**-level for level in range(2, 8)]
+    for constant in (0.37, 1.0, 2.9):
+        for true_order, wrong in ((2, "FAIL"), (1.5, "PASS")):
+            errors = [format(constant * h**true_order, form) for h in hs]
+            table = rows("h,error", [format(h, steps) for h in hs], errors)
+            assert order(table)[1][0]["verdict"] != wrong, table
+
+
+def test_rows_that_ran_out_of_digits_count_only_if_they_must(order):
+    hs = [0.1 / 2**level for level in range(7)]
+    status, _, said = order(rows("h,error", hs, [f"{3 * h * h:.4f}" for h in hs]))
+    assert status == 0
+    assert "too few digits" in said
+    assert order(rows("h,error", hs, [f"{3 * h * h + 3e-4 * (h < 0.02):.4f}" for h in hs]))[0] == 1
+
+
+def test_zeros_of_a_fixed_format_are_not_exact(order):
+    status, _, said = order(rows("h,error", STEPS, ["0.0000"] * 4))
+    assert status == 1
+    assert "print more digits" in said
+    assert order(rows("h,error", STEPS, ["0.000e+00"] * 4))[1][0]["verdict"] == "EXACT"
+
+
+def test_a_verdict_that_hangs_on_round_off_asks_for_the_scale(order):
+    hs = [0.1 / 2**level for level in range(6)]
+    table = rows("h,error", hs, [f"{max(1e-11 * h * h, 6e-15):.4e}" for h in hs])
+    assert "--scale" in order(table)[2]
+    assert order(table, "--scale", "1")[0] == 0
+    assert order(table, "--scale", "1e-9")[1][0]["verdict"] == "FAIL"
+
+
+@pytest.mark.parametrize("hs", [STEPS, STEPS[:3], [0.1, 0.08, 0.04, 0.03, 0.01]], ids=["four", "three", "uneven"])
+def test_values_give_richardson_and_the_gci(order, hs):
+    status, [result], said = order(rows("h,value", hs, [5 - 3 * h * h for h in hs]))
+    assert status == 0
+    assert result["numbers"]["extrapolated"] == pytest.approx(5, abs=1e-9)
+    assert result["numbers"]["gci"] == pytest.approx(1.25 * 3 * hs[-1] ** 2 / (5 - 3 * hs[-1] ** 2))
+    assert "GCI" in said
+    low = order(rows("h,value", hs, [f"{5 - 3 * h:.8f}" for h in hs]))[1][0]["verdict"]
+    assert low == ("FAIL" if len(hs) > 3 else "INCONCLUSIVE")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1 + (-0.25) ** level for level in range(4)],
+        [1.5] * 4,
+        ["1.0001", "1.0001", "1.0000", "1.0000"],
+        [1, 2, math.nan],
+    ],
+    ids=["oscillating", "constant", "rounded", "blown up"],
+)
+def test_values_that_show_no_order_do_not_pass(order, values):
+    assert order(rows("h,value", STEPS[: len(values)], values))[0] == 1
+
+
+def test_an_exact_value_exposes_a_wrong_limit(order):
+    values = [f"{1.01 + h * h / 10:.10f}" for h in STEPS]
+    assert order(rows("h,value", STEPS, values))[0] == 0
+    assert order(rows("h,value", STEPS, values), "--exact", "1.01")[0] == 0
+    assert order(rows("h,value", STEPS, values), "--exact", "1")[1][0]["verdict"] == "FAIL"
+    assert order(rows("h,value,exact", STEPS, values, [1] * 4))[1][0]["verdict"] == "FAIL"
+
+
+def test_a_table_on_standard_input_gives_json_on_standard_output(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.replace("error", "error\x1b[2J").encode())))
+    assert main(["order", "-", "--p", "2", "--json", "-"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["ok"] is True
+    assert "PASS" in err
+    assert "\x1b" not in err
+
+
+def test_the_report_may_not_replace_the_table(order, tmp_path):
+    assert order(CLEAN, f"--html={tmp_path / 'table.csv'}")[0] == 2
+    assert (tmp_path / "table.csv").read_text() == CLEAN
