@@ -47,7 +47,7 @@ def _file_of(module: object) -> str:
         return real_path(file) if file.endswith(".py") else ""
     with warnings.catch_warnings(action="ignore"):
         try:
-            return real_path(next(iter(attributes["__path__"])))
+            return str(real_path(next(iter(attributes["__path__"]))))
         except (KeyError, StopIteration, TypeError):
             return ""
 
