@@ -26,7 +26,7 @@ PRIORS = {
     ),
 }
 
-_HEAD_SITES = 7  # a larger head makes its dense products dear, a smaller one the tail's rows short
+_HEAD_SITES = 6  # a larger head makes its dense products dear, a smaller one the tail's rows short
 _SERIAL_PRODUCT = 2**18  # above this OpenBLAS wakes its threads, which on a busy machine costs milliseconds
 _NEGLIGIBLE = 2e-11  # of a Chebyshev coefficient
 _BATCH = 48  # Chebyshev terms to a matrix product
@@ -48,8 +48,6 @@ def simulate(instance, times):
 
 def exact(coupling, fields, bits, times):
     """Evolve within the sector of the initial state's magnetisation."""
-    if bits.shape[0] < bits.shape[1]:  # so that few bonds cross the cut
-        return exact(coupling, fields.T, bits.T, times).transpose(0, 2, 1)
     sector = _Sector(coupling, fields, bits)
     centre, radius = _estimate_spectrum(sector)
     traces = np.empty((len(times), bits.size))
@@ -72,8 +70,11 @@ class _Sector:
     """
 
     def __init__(self, coupling, fields, bits):
-        sites, down, width, cut = bits.size, int(bits.sum()), bits.shape[1], min(bits.size, _HEAD_SITES)
-        bonds = [(i, i + 1) for i in range(sites) if (i + 1) % width] + [(i, i + width) for i in range(sites - width)]
+        # The head is a corner, which has the most bonds of its own. Site i is bit place[i] of a state.
+        x, y = np.indices(bits.shape)
+        place = np.argsort(np.argsort(np.maximum(x // 2, y // 3), axis=None, kind="stable")).reshape(bits.shape)
+        bonds = [pair for line in (*place.tolist(), *place.T.tolist()) for pair in itertools.pairwise(line)]
+        sites, down, cut = bits.size, int(bits.sum()), min(bits.size, _HEAD_SITES)
         heads, tails = np.arange(2**cut, dtype=np.int32), np.arange(2 ** (sites - cut), dtype=np.int32)
         in_head, left_to_head = _bits(heads, cut).sum(axis=0), down - _bits(tails, sites - cut).sum(axis=0)
         runs, self.blocks, end = [], [], 0
@@ -91,10 +92,10 @@ class _Sector:
                 self.blocks.append((slice(begin, end), len(tail), len(head), *tail_hops, dense))
         states = np.concatenate(runs)
         self.across = _hops(states, [(i, j) for i, j in bonds if i < cut <= j])
-        self.spins = (1 - 2 * _bits(states, sites)).astype(float)
+        self.spins = (1 - 2 * _bits(states, sites)[place.ravel()]).astype(float)
         opposite = _opposite(states, bonds).sum(axis=0, dtype=np.int8)
         self.energies = np.einsum("i,is", fields.ravel(), self.spins) + coupling * (len(bonds) - 2.0 * opposite)
-        self.start = 1.0 * (states == bits.ravel() @ (1 << np.arange(sites)))
+        self.start = 1.0 * (states == (bits << place).sum())
         self.hop = 2 * coupling
 
     def scaled(self, centre, scale):
@@ -140,7 +141,7 @@ def _hops(states, bonds):
     return starts, label_of.take((states[:, None] ^ masks).take(np.flatnonzero(opposite.T)))
 
 
-def _estimate_spectrum(sector, steps=14):
+def _estimate_spectrum(sector, steps=16):
     """The centre and radius of the energies that the initial state reaches, from a few Lanczos steps."""
     add, before, vector, alphas, betas = sector.scaled(0.0, 1.0), sector.start, sector.start, [], [0.0]
     for _ in range(steps):
@@ -151,10 +152,13 @@ def _estimate_spectrum(sector, steps=14):
         if betas[-1] <= 1e-9 * max(betas):
             break
         before, vector = vector, after / betas[-1]
-    low, high = np.linalg.eigvalsh(np.diag(alphas) + np.diag(betas[1:-1], -1))[[0, -1]]
-    if not np.isfinite(high - low):
+    lanczos = np.diag(alphas) + np.diag(betas[1:-1], -1)
+    if not np.isfinite(lanczos).all():
         raise ValueError("J and the fields must be finite")
-    return (high + low) / 2, 1.005 * (high - low) / 2 + 1e-12 * abs(high) or 1.0
+    edges = np.linalg.eigvalsh(lanczos)[[0, -1]]
+    if len(alphas) == steps:  # the estimates still creep outwards: allow again what the last steps added
+        edges += edges - np.linalg.eigvalsh(lanczos[:-2, :-2])[[0, -1]]
+    return edges.mean(), 1.002 * np.ptp(edges) / 2 + 1e-12 * abs(edges[1]) or 1.0
 
 
 def _coefficients(phases):

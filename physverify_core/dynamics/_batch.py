@@ -25,8 +25,8 @@ from ._suite import Suite
 
 _THREADS = "OMP_NUM OPENBLAS_NUM MKL_NUM BLIS_NUM NUMEXPR_NUM NUMBA_NUM VECLIB_MAXIMUM"
 _GRACE_S = 60.0
-# How libraries that cannot raise MemoryError say it.
-_NO_MEMORY = ("memory allocation", "cannot allocate memory", "bad_alloc", "out of memory", "failed to map segment")
+# How it reads when no MemoryError reaches the worker.
+_NO_MEMORY = ("memoryerror", "memory allocation", "cannot allocate memory", "bad_alloc", "failed to map segment")
 
 
 class CheckerFailure(Exception):

@@ -201,6 +201,8 @@ def _observations(run: _Run, by_time: Floats, tolerance: float) -> list[str]:
         return [*lines, f"{right}, as when a series or a Krylov space is cut too early."]
     if by_time.max() < 1e-3:
         lines.append("An error this small suggests single precision, a loose integrator, or a series cut too early.")
+    if run.got.shape[1] > _SMALL:
+        lines.append("If a smaller lattice fails too, start there: common slips are named up to 10 sites.")
     return [*lines, "If the method is meant to be approximate, pass tolerance=."]
 
 

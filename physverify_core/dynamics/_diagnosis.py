@@ -16,20 +16,19 @@ _UNEXPLAINED = 0.01
 
 
 def explain(got: Floats, exact: Floats, instance: Instance, times: Floats, predict: Predict) -> str | None:
-    """The slip whose traces match `got`, in words, if there is one."""
+    """The slip whose traces match `got`, in words. A symmetric instance may not tell two apart: both are named."""
     bar, model = _UNEXPLAINED * np.abs(got - exact).max(), model_of(instance)
-    for words, traces in _misreported(exact, model, instance):
-        if np.abs(got - traces).max() <= bar:
-            return words
-    clocks = [(words, model, moments) for words, moments in _wrong_clocks(times)]
-    for words, other, moments in [*((words, other, times) for words, other in _wrong_models(model, instance)), *clocks]:
-        if other == model and np.allclose(moments, times):
-            continue
-        # The first few times dismiss most candidates cheaply.
-        stages = (3, len(times)) if len(times) > 5 else (len(times),)
-        if all(np.abs(got[:rows] - predict(other, moments[:rows])).max() <= bar for rows in stages):
-            return words
-    return None
+    candidates = [(words, other, times) for words, other in _wrong_models(model, instance) if other != model]
+    candidates += [(words, model, moments) for words, moments in _wrong_clocks(times)]
+    # The first few times dismiss most candidates cheaply.
+    stages = (3, len(times)) if len(times) > 5 else (len(times),)
+    found = [
+        words
+        for words, other, moments in candidates
+        if all(np.abs(got[:rows] - predict(other, moments[:rows])).max() <= bar for rows in stages)
+    ]
+    found += [words for words, traces in _misreported(exact, model, instance) if np.abs(got - traces).max() <= bar]
+    return "; or ".join(dict.fromkeys(found)) or None
 
 
 def _misreported(exact: Floats, model: Model, instance: Instance) -> Iterator[tuple[str, Floats]]:

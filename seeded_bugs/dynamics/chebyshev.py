@@ -1,4 +1,4 @@
-"""A plain exact method: the sector of fixed magnetisation, stepped through evenly spaced times by a Chebyshev series."""
+"""A plain exact method: one magnetisation sector, stepped through evenly spaced times by a Chebyshev series."""
 
 import numpy as np
 from scipy import sparse

@@ -1,0 +1,76 @@
+"""Heisenberg dynamics against QuSpin 1.0.1.
+
+`examples/heisenberg/method.py` against QuSpin's fastest route: `lanczos_full` without reorthogonalisation, one real
+Krylov space for all 41 times. Both build their Hamiltonian for every instance; imports and a warm-up are not timed.
+QuSpin's Krylov dimension is tuned beforehand on the answers, to the least multiple of ten that is within 1e-10 on the
+batch, while ours finds its own length. Each instance counts with its best of three turns, taken alternately.
+"""
+
+import json
+
+from physverify_core.dynamics import load_suite
+
+from .harness import Row, in_child, peer_python
+
+KRYLOV = {"suite": 330, "probe": 420}
+
+OURS = """
+import runpy
+simulate = runpy.run_path("examples/heisenberg/method.py")["simulate"]
+"""
+QUSPIN = """
+from quspin.basis import spin_basis_1d
+from quspin.operators import hamiltonian
+from quspin.tools.lanczos import lanczos_full
+
+def simulate(instance, times):
+    ly, n, coupling, bits = instance["Ly"], len(instance["fields"]), instance["J"], instance["initial_bits"]
+    bonds = [(i, i + 1) for i in range(n) if (i + 1) % ly] + [(i, i + ly) for i in range(n - ly)]
+    basis = spin_basis_1d(n, Nup=n - sum(bits), pauli=-1)
+    terms = [
+        ["+-", [[2 * coupling, *ends] for i, j in bonds for ends in ((i, j), (j, i))]],
+        ["zz", [[coupling, i, j] for i, j in bonds]],
+        ["z", [[h, i] for i, h in enumerate(instance["fields"])]],
+    ]
+    unchecked = dict(check_symm=False, check_herm=False, check_pcon=False)
+    matrix = hamiltonian(terms, [], basis=basis, dtype=np.float64, **unchecked)
+    start = np.zeros(basis.Ns)
+    start[basis.index("".join(str(1 - bit) for bit in bits))] = 1
+    energies, vectors, krylov = lanczos_full(matrix, start, DIMENSION, full_ortho=False)
+    amplitudes = (np.exp(-1j * np.outer(times, energies)) * vectors[0]) @ vectors.T
+    squares = (np.vstack([amplitudes.real, amplitudes.imag]) @ krylov) ** 2
+    spins = 2.0 * (basis.states[:, None] >> np.arange(n - 1, -1, -1) & 1) - 1
+    return (squares[: len(times)] + squares[len(times) :]) @ spins
+"""
+TIMED = """
+import json, resource, time
+import numpy as np
+stored = json.load(open("physverify_core/dynamics/_data/traces.json"))
+times, seconds = np.array(TIMES), []
+simulate(stored["suite"][0]["instance"], times)
+for entry in stored["suite"] if BATCH == "suite" else [stored["probe"]]:
+    start = time.process_time()
+    traces = simulate(entry["instance"], times)
+    seconds.append(time.process_time() - start)
+    assert np.abs(traces - entry["z"]).max() <= 1e-10, np.abs(traces - entry["z"]).max()
+print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
+"""
+
+
+def race(batch):
+    """Our seconds and peak MiB, then QuSpin's."""
+    settings = f"BATCH, DIMENSION, TIMES = {batch!r}, {KRYLOV[batch]}, {json.dumps(load_suite().times.tolist())}\n"
+    peer = peer_python("quspin==1.0.1")
+    turns = [(in_child(settings + OURS + TIMED), in_child(settings + QUSPIN + TIMED, peer)) for _ in range(3)]
+    for runs in zip(*turns, strict=True):
+        seconds, peaks = zip(*runs, strict=True)
+        yield from (sum(map(min, zip(*seconds, strict=True))), max(peaks))
+
+
+def measure():
+    ours, _, theirs, _ = race("suite")
+    yield Row("the suite: ten 4 x 4 instances", ours, "QuSpin", theirs, at_most=1 / 3)
+    ours, our_peak, theirs, their_peak = race("probe")
+    yield Row("the 20-site probe", ours, "QuSpin", theirs, at_most=1 / 3)
+    yield Row("peak memory on 20 sites", our_peak, "1 GiB", 1024, unit="MiB", at_most=1)
+    yield Row("peak memory on 20 sites", our_peak, "QuSpin", their_peak, unit="MiB")
