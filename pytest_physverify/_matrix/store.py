@@ -35,7 +35,8 @@ def left_out(root: Path, files: dict[str, str], plan: Plan) -> str:
         for source in _sources(root / FOLDER / name):
             if source not in plan.whole_files and (root / source).exists():
                 return (
-                    f"{FOLDER}/{name} also holds rows from {source}, which was not collected (delete it to start anew)"
+                    f"{FOLDER}/{name} also holds rows from {source}, which was not collected. "
+                    "Include that file, or delete the old tables to go on without it"
                 )
     return ""
 
