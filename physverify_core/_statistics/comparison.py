@@ -72,9 +72,10 @@ def compare(rows: Floats, targets: Targets, alpha: float) -> Comparison:
     error = np.maximum(error, np.sqrt(np.where(trials > 0, variance, 0) / np.maximum(trials, 1) / n))
 
     # A sample that missed the long tail has both a shifted mean and a small error, so that side needs more room.
-    # The term is the first of the Cornish-Fisher expansion of Student's statistic.
+    # The term is the first of the Cornish-Fisher expansion of Student's statistic, doubled where rare events may
+    # have left the sample less skewed than its source.
     t = -stdtrit(batches - 1, tail)
-    wide = t + abs(skew) * (2 * t**2 + 1) / 6
+    wide = t + (2 if targets.patience else 1) * abs(skew) * (2 * t**2 + 1) / 6
     missed_tail = deviation * skew < 0
     critical, reach = np.where(missed_tail, wide, t) * error, (wide + _POWER_Z) * error
 

@@ -53,10 +53,13 @@ def _look(sampler: Sampler, L: int, seed: int, alpha: float, slow: bool) -> Resu
                 f'{glance.message}\nThat may be only a short burn-in: to tell, let sample take start="hot" or "cold"'
             )
             return replace(glance, verdict=Verdict.INCONCLUSIVE, message=message)
-    T = 2.4 if sampler.traits.cluster else 4.0 if sampler.algorithm else 2.8
+    local = sampler.algorithm in (*SINGLE_SITE, "checkerboard")
+    T = 2.4 if sampler.traits.cluster else 4.0 if local else 2.8
     targets = _uniform_targets(L, T, open_box, 0.0, 0.015 if slow else 0.04)
     wanted = [0, *range(3, 3 + 4 * L)] if open_box else [0]
-    settled = _equilibrated(L, T, targets, 48, 64 if slow else 16, lambda rows: rows[:, wanted], lines=True)
+    # A correct local sweep forgets its start within ten sweeps at T = 4, so a long wait would be for a faulty one.
+    windows = (64, 2048) if slow else (16, 64 if local else 2048)
+    settled = _equilibrated(L, T, targets, 48, windows, lambda rows: rows[:, wanted], lines=True)
     return run_in_sequence([settled], sampler, seed, alpha)
 
 
@@ -96,7 +99,9 @@ def scaling(traits: Traits, slow: bool) -> list[Experiment]:
         values, allowed = np.array([BINDER, exact(L, T_C).e]), np.array([0.003 * 8 / L, 0.0])
         targets = Targets(["the Binder cumulant", "e"], values, allowed, 0.04)
         first = 8 * L if traits.cluster else L * L // 2
-        return replace(_equilibrated(L, T_C, targets, 64, first, _binder), shards=2 if L == 32 else 1)
+        return replace(
+            _equilibrated(L, T_C, targets, 64, (first, max(4 * L * L, 1024)), _binder), shards=2 if L == 32 else 1
+        )
 
     return [at(L) for L in (8, 16, 32)]
 
@@ -111,14 +116,23 @@ def _binder(rows: Array) -> Array:
 
 
 def _equilibrated(
-    L: int, T: float, targets: Targets, chains: int, first: int, derive: Callable[[Array], Array], lines: bool = False
+    L: int,
+    T: float,
+    targets: Targets,
+    chains: int,
+    windows: tuple[int, int],
+    derive: Callable[[Array], Array],
+    lines: bool = False,
 ) -> Experiment:
-    """Each row pairs a hot chain with a cold one, measured after the two kinds have come to agree."""
+    """Each row pairs a hot chain with a cold one, measured after the two kinds have come to agree.
+
+    The sweeps discarded, and as many measured, double from the first of `windows` up to the second.
+    """
 
     def draw(sampler: Sampler, seed: int, n: int) -> Array:
         runs = [_run(sampler, L, T, start, seed + i, n, lines) for i, start in enumerate(("hot", "cold"))]
-        t = first
-        while t <= max(4 * L * L, 1024):
+        t, longest = windows
+        while t <= longest:
             hot, cold = (run(2 * t) for run in runs)
             if _settled(hot[t // 2 :, :, :2], cold[t // 2 :, :, :2], t - t // 2):
                 return np.hstack([hot[t:].mean(0), cold[t:].mean(0)])

@@ -16,7 +16,7 @@ from .._statistics import distinct_seeds
 from ._generators import Draw, Scripted
 from ._lattice import Array, flip_probability, neighbour_sums
 from ._sampler import SINGLE_SITE, Sampler, Wrong
-from ._thresholds import TOLERANCE, thresholds
+from ._thresholds import EDGE, TOLERANCE, thresholds
 
 _L, _N, _CHAINS, _T = 4, 16, 32, 2.5
 _ORDER = "to draw, for each attempt, rng.integers(0, N, n_chains) and rng.random(n_chains), in either order"
@@ -123,7 +123,7 @@ def _blame(sampler: Sampler, sweeps: _Sweep, readings: list[_Reading], seed: int
     """Raise FAIL if the mismatch stays when all uniforms are equal, so that their order cannot matter. Else SKIP."""
     rule = sampler.algorithm
     if _sites_confirmed(sweeps):
-        constants = [p + side * TOLERANCE for p in thresholds(_T, h) for side in (-1, 1)]
+        constants = [EDGE, *(p + side * TOLERANCE for p in thresholds(_T, h) for side in (-1, 1)), 1 - EDGE]
         steady = _joined([_record(sampler, seed, h, 1, u) for u in constants])
         # A code whose outcome ignores the constant takes its decisions from numbers that we do not see.
         responds = (steady.after[:_CHAINS] != steady.after[-_CHAINS:]).any()

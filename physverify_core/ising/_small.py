@@ -46,7 +46,8 @@ def exact_distribution(traits: Traits, slow: bool) -> list[Experiment]:
 
 def moments(traits: Traits, slow: bool) -> list[Experiment]:
     """Averages below and at T_c, and above it in a field on a lattice whose side is no power of two."""
-    points = [(4, T_C, 0.0, 448, 160), (4, 1.8, 0.0, 320, 96), (6, 3.0, 0.5 * traits.has_field, 256, 96)]
+    warm = (3.5, 0.75) if traits.has_field else (3.0, 0.0)
+    points = [(4, T_C, 0.0, 448, 160), (4, 1.8, 0.0, 320, 96), (6, *warm, 320, 96)]
     if slow:
         points.append((8, 3.0, 0.0, 256, 96))
     return [_moments(L, T, h, *_size(traits, slow, chains, sweeps), slow) for L, T, h, chains, sweeps in points]
