@@ -1,6 +1,6 @@
 """Equations as text or SymPy objects: reading them, differentiating them, and turning them into functions and code."""
 
-from ._algebra import DIFF, LAPLACIAN, ExpressionError, derivative, nodes, plain, realise, symbol, time_order
+from ._algebra import DIFF, LAPLACIAN, Expr, ExpressionError, derivative, nodes, plain, realise, symbol, time_order
 from ._numeric import Tape
 from ._ode import ode_rhs
 from ._printing import show, to_c, to_fortran
@@ -9,6 +9,7 @@ from ._reading import Vocabulary, read_equation, read_expression, valid_name
 __all__ = [
     "DIFF",
     "LAPLACIAN",
+    "Expr",
     "ExpressionError",
     "Tape",
     "Vocabulary",

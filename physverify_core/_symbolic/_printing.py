@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
-from ._algebra import DIFF, Expr, nodes, plain
+from ._algebra import DIFF, Expr, Larger, Sign, Smaller, nodes, plain, rebuild
 
 _SPELLING = {"Magnitude": "abs", "Sign": "sign", "Larger": "max", "Smaller": "min"}
 
@@ -69,8 +69,13 @@ def _program(name: str, expr: Expr, variables: Sequence[Expr]) -> tuple[list[str
 
 
 def _printable(expr: Expr) -> Expr:
-    # Fortran's max and min refuse a whole number beside a real one.
-    for node in [node for node in nodes(expr) if node.func.__name__ in ("Larger", "Smaller", "atan2")]:
-        args = [sympy.Float(arg, 17) if arg.is_Rational else arg for arg in node.args]
-        expr = expr.xreplace({node: node.func(*args, evaluate=False)})
-    return plain(expr)
+    """SymPy's Fortran takes sign for a complex function, and max, min and atan2 refuse whole numbers."""
+
+    def build(node: Expr, args: list[Expr]) -> Expr:
+        if node.func == Sign:
+            return sympy.Piecewise((1.0, args[0] > 0), (-1.0, args[0] < 0), (0.0, True))
+        if node.func in (Larger, Smaller, sympy.atan2):
+            return node.func(*(sympy.Float(arg, 17) if arg.is_Rational else arg for arg in args), evaluate=False)
+        return node if tuple(args) == node.args else node.func(*args)
+
+    return plain(rebuild(expr, build))

@@ -1,0 +1,109 @@
+"""The order study on a manufactured solution, and the doubts to clear before its verdict is given."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._budget import OutOfTime
+from .._results import Result, Verdict
+from .._runner import out_of_time
+from ._case import Case, sources_of
+from ._diagnosis import diagnose
+from ._rates import Rates
+from ._series import Outcome, out_of_budget
+from ._solutions import bump
+from ._study import Runs, relative_error, turns_back
+
+_NUDGE = 0.02
+
+
+def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
+    """Study the order. After a FAIL, say what further solves confirm about its cause."""
+    outcome = runs.study()
+    try:
+        doubt = _doubt(runs, outcome)
+    except OutOfTime:
+        doubt = out_of_time()
+    if doubt:
+        return outcome.inconclusive(doubt).result(*notes)
+    if outcome.ladder.verdict == Verdict.FAIL and explain:
+        return diagnose(runs, outcome, notes)
+    return outcome.result(*notes)
+
+
+def _doubt(runs: Runs, outcome: Outcome) -> str:
+    """Why the ladder's verdict cannot stand, or what an undecided one needs."""
+    ladder = outcome.ladder
+    if ladder.ok:
+        return _deaf_to_the_source(runs, outcome)
+    if out_of_budget(ladder):
+        return f"{ladder.judgement.reason}, or name three or more coarse levels="
+    if turns_back(ladder.samples, ladder.p):
+        least = min(sample.error / (sample.scale or 1.0) for sample in ladder.samples)
+        return (
+            f"the error falls as claimed to {least:.0e} of the solution and then grows, as it does when an iteration "
+            "stops at a tolerance: tighten that, or state the accuracy of the code's own solves with tolerance="
+        )
+    if problem := _unfit_solution(runs, outcome):
+        return problem
+    if ladder.verdict == Verdict.INCONCLUSIVE:
+        advice = "pass finer levels=, or a smoother solution="
+        if relative_error(ladder) > 0.05 and runs.problem.t_end:
+            advice = "shorten t_end, or narrow the solution with ranges="
+        return f"{ladder.judgement.reason}, up to n = {ladder.ns[-1]}: {advice}"
+    return ""
+
+
+def _unfit_solution(runs: Runs, outcome: Outcome) -> str:
+    """No code converges where the equation itself is singular, ill-posed or explosive on our solution."""
+    problem, rates = runs.problem, Rates(runs.case)
+    bound = f"bound the fields, as in ranges={{{problem.fields[0]!r}: (1, 2)}}"
+    for field, output in runs[outcome.ladder.ns[-1]].items():
+        when = [problem.t_end] * bool(problem.t_end)
+        (there,) = problem.probe([runs.case._sources[field]], [np.array([x]) for x in (*output.worst, *when)])
+        if not np.isfinite(there).all():
+            place = ", ".join(f"{name} = {x:g}" for name, x in zip(problem.domain, output.worst, strict=True))
+            return f"the source is infinite at {place}, on the grid: pass a solution= that is regular there"
+    if not problem.evolving:
+        return f"the equation changes type on the manufactured solution: {bound}" if rates.changes_type() else ""
+    t_end = problem.t_end or 0.0
+    if rates.growth(4096) > 4 * rates.growth(256) and rates.growth(4096) * t_end > 10:
+        return f"the equation is ill-posed on the manufactured solution (short waves grow without bound): check its signs, or {bound}"
+    growth = max(rates.growth(n) for n in (1e-3, 1, 2, 4, 8, 16)) * t_end
+    if growth > 12 and not relative_error(outcome.ladder) < 0.05:
+        return f"the equation may amplify errors by exp({growth:.0f}) over the run: shorten t_end to {3 * t_end / growth:.1g}"
+    return ""
+
+
+def _deaf_to_the_source(runs: Runs, outcome: Outcome) -> str:
+    """A code that returns `case.exact`, or starts an iteration from it and stops early, converges and solves nothing.
+
+    It gives itself away: its answer to a change in the source is nil, or fades as the grid is refined.
+    """
+    problem, ladder = runs.problem, outcome.ladder
+    too_good = ladder.judgement.kind != "converges" or (ladder.judgement.observed or 0) > ladder.p + 0.5
+    if problem.evolving and not too_good:
+        return ""
+    first, last = outcome.ns[0], outcome.ns[-1]
+    sizes = {field: _NUDGE * _swing(runs, field) for field in problem.fields}
+    nudged = {field: expr + sizes[field] * bump(problem) for field, expr in runs.case._solution.items()}
+    other = runs.on(Case(problem, runs.case._solution, sources_of(problem, nudged)))
+
+    def response(n: int) -> float:
+        return max(float(np.max(np.abs(other[n][f].error - runs[n][f].error))) / sizes[f] for f in problem.fields)
+
+    if (fine := response(last)) < 1e-6:
+        if runs.claim.given and ladder.verdict != Verdict.EXACT:  # the code may have its own source, or none
+            return ""
+        return "the result does not change with case.source, so nothing was tested: take from case.exact only the initial and boundary values"
+    if fine < 0.3 and fine < 0.5 * response(first):
+        return (
+            f"at n = {last} the result follows only {fine:.1%} of a change in case.source, so its small error proves "
+            "nothing: do not start an iteration from case.exact, and let it converge"
+        )
+    return ""
+
+
+def _swing(runs: Runs, field: str) -> float:
+    (values,) = runs.problem.probe([runs.case._solution[field]])
+    return float(np.max(np.abs(values - values.mean())) or np.abs(values).max() or 1.0)
