@@ -6,9 +6,12 @@ import base64
 import hashlib
 import html
 import math
+import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib import resources
+from itertools import groupby
 from typing import Any
 
 from . import plots
@@ -18,6 +21,7 @@ from .terminal import printable
 _OPEN_FAILURES = 20
 _OPEN_ALL = 5
 _ESTIMATES = 60
+_LADDER = re.compile(r"^ +(?:n +)?h +error +order(?:\n +\d.*)+", re.MULTILINE)
 _UNNOTICED = {
     "survived": ("Survived, and changed the output", "No check noticed these edits, although the results differ."),
     "unchanged": ("Survived, with the same output", "These edits are harmless, or no check's input depends on them."),
@@ -95,9 +99,8 @@ def _section(heading: str, rows: list[Row], unfolded: int) -> Iterator[str]:
     if not rows:
         return
     tests: dict[str, list[Row]] = {}
-    for row in rows:  # a spec's checks are a test each: they go under their file
-        own_item = row["test"].partition("::")[2].partition("[")[0] == row["family"]
-        tests.setdefault(row["test"].partition("::")[0] if own_item else row["test"], []).append(row)
+    for row in rows:
+        tests.setdefault(_owner(row), []).append(row)
     yield f'<section class="checks"><h2>{heading}</h2>'
     for test, group in tests.items():
         yield f'<article><h3>{_text(test)} <span class="note">line {_text(group[0]["line"])}</span></h3>'
@@ -108,14 +111,23 @@ def _section(heading: str, rows: list[Row], unfolded: int) -> Iterator[str]:
     yield "</section>"
 
 
+def _owner(row: Row) -> str:
+    """The test. Where each check is an item of its own, as in a spec or an Ising test, what they have in common."""
+    test: str = row["test"]
+    file, _, item = test.partition("::")
+    return file if item.partition("[")[0] == row["family"] else test.removesuffix(f"[{row['family']}]")
+
+
 def _check(row: Row, unfolded: bool) -> str:
     summary, _, rest = row["message"].partition("\n")
     facts = [
         f"{key} {row[key]:{form}}" for key, form in (("claimed", "g"), ("observed", ".2f")) if row[key] is not None
     ]
+    # The message's own table of a ladder goes beside the plot, in place of ours.
+    ladder = _LADDER.search(rest) if len(row["studies"]) == 1 else None
     body = [
-        f"<pre>{_text(rest.strip(chr(10)))}</pre>" if rest.strip() else "",
-        *map(_study, row["studies"]),
+        *_paragraphs(rest.replace(ladder[0], "", 1) if ladder else rest),
+        *(_study(study, ladder[0] if ladder else "") for study in row["studies"]),
         _estimates(row["estimates"]),
         f'<pre class="traceback">{_text(row["traceback"])}</pre>' if row["traceback"] else "",
         '<p class="note">',
@@ -130,6 +142,15 @@ def _check(row: Row, unfolded: bool) -> str:
     )
 
 
+def _paragraphs(text: str) -> Iterator[str]:
+    """Prose wraps. Lines that are aligned with spaces do not."""
+    for aligned, lines in groupby(filter(str.strip, text.split("\n")), key=lambda line: "  " in line.strip()):
+        if aligned:
+            yield f'<pre class="aligned">{_text(chr(10).join(lines))}</pre>'
+        else:
+            yield from (f"<p>{_text(line)}</p>" for line in lines)
+
+
 def _table(headings: Iterable[str], rows: Iterable[str], kind: str) -> str:
     head = "".join(f"<th>{heading}</th>" for heading in headings)
     return f'<table class="{kind}"><tr>{head}</tr>{"".join(rows)}</table>'
@@ -140,7 +161,7 @@ def _cells(*cells: str, kind: str = "") -> str:
     return f"{opening}<td>{'</td><td>'.join(cells)}</td></tr>"
 
 
-def _study(study: dict[str, Any]) -> str:
+def _study(study: dict[str, Any], ladder: str) -> str:
     levels = list(zip(study["hs"], study["errors"], strict=False))
     rows = (
         _cells(
@@ -153,14 +174,15 @@ def _study(study: dict[str, Any]) -> str:
     )
     keys = ['<i class="key judged"></i>judged', '<i class="key unjudged"></i>not judged']
     keys += [f'<i class="key slope"></i>claimed slope {study["claimed"]:g}'] if study["claimed"] else []
+    keys += [f'<i class="key floor"></i>round-off floor {study["floor"]:.0e}'] if study["floor"] else []
     keys += ["△ blew up"] if None in study["errors"] else []
     keys += ["▽ zero"] if 0 in study["errors"] else []
     legend = " ".join(f"<span>{key}</span>" for key in keys)
-    return (
-        f"<figure><figcaption>{_text(study['label'])}</figcaption>"
-        f'<div>{plots.study(study)}<p class="legend note">{legend}</p></div>'
-        f"{_table(('step', 'error', 'order'), rows, 'levels')}</figure>"
-    )
+    caption = "" if study["label"] == "error" else f"<figcaption>{_text(study['label'])}</figcaption>"
+    table = _table(("step", "error", "order"), rows, "levels")
+    if ladder:
+        table = f'<pre class="aligned">{_text(textwrap.dedent(ladder))}</pre>'
+    return f'<figure>{caption}<div>{plots.study(study)}<p class="legend note">{legend}</p></div>{table}</figure>'
 
 
 def _order(coarse: tuple[Any, Any], fine: tuple[Any, Any]) -> str:
@@ -208,8 +230,8 @@ def _estimate(estimate: dict[str, Any], deviation: float | None, reach: float) -
     digits = min(15, max(3, 2 + math.ceil(math.log10(abs(value) or abs(error)) - math.log10(abs(error)))))
     return _cells(
         _text(estimate["label"]),
-        f"{_number(value, digits)} ±&nbsp;{error:.2g}",
-        _number(exact, digits),
+        f"{value:#.{digits}g} ±&nbsp;{error:.2g}",
+        f"{exact:#.{digits}g}",
         f"{deviation:+.1f}&nbsp;se" if abs(deviation) < 1e4 else f"{deviation:+.0e}&nbsp;se",
         plots.error_bar(deviation, reach),
     )

@@ -65,7 +65,10 @@ def study(fields: dict[str, Any]) -> str:
     x_axis, y_axis = _axis([x for x, _, _ in levels], _LEFT, _RIGHT), _axis(logs, _BOTTOM, _TOP)
     parts = [*_frame(x_axis, y_axis)]
     if floor is not None:
-        parts += _floor(floor, y_axis)
+        height = min(y_axis.pixel(floor), _BOTTOM - 2)
+        parts.append(f'<path class="floor" d="M{_LEFT} {height}H{_RIGHT}"/>')
+        if floor < y_axis.low:
+            parts.append(f'<text class="end" x="{_RIGHT - 2}" y="{height - 5}">floor is further down ↓</text>')
     if anchors and fields["claimed"]:
         parts.append(_slope(anchors[0][0], anchors[0][1], fields["claimed"], x_axis, y_axis))
     line = " ".join(f"{x_axis.pixel(x)},{y_axis.pixel(y)}" for x, y, _ in shown)
@@ -83,14 +86,6 @@ def _frame(x_axis: _Axis, y_axis: _Axis) -> Iterator[str]:
     yield from (f'<text class="end" x="{_LEFT - 5}" y="{y + 4:.1f}">{label}</text>' for y, label in ys)
     yield f'<text x="{(_LEFT + _RIGHT) // 2}" y="{_HEIGHT - 5}">step</text>'
     yield f'<text class="start" x="{_LEFT + 6}" y="{_TOP + 10}">error</text>'
-
-
-def _floor(floor: float, y_axis: _Axis) -> Iterator[str]:
-    below = floor < y_axis.low
-    y = _BOTTOM - 2 if below else y_axis.pixel(floor)
-    words = f"round-off floor {10**floor:.0e}{' (further down)' if below else ''}"
-    yield f'<path class="floor" d="M{_LEFT} {y}H{_RIGHT}"/>'
-    yield f'<text class="end" x="{_RIGHT - 2}" y="{y - 4 if y > _TOP + 14 else y + 13:.1f}">{words}</text>'
 
 
 def _slope(x: float, y: float, slope: float, x_axis: _Axis, y_axis: _Axis) -> str:

@@ -76,6 +76,8 @@ SAME = {
     "orders and times": rows("h error order cpu", STEPS, ERRORS, ["", 2.0, 2.0, 2.0], [1, 4, 9, 70], separator=" "),
     "markdown": "| h | error |\n|---|--:|\n" + "".join(f"| {row} |\n" for row in BODY.replace(",", " | ").splitlines()),
     "latex": "\\hline\n" + CLEAN.replace(",", " & ").replace("\n", " \\\\\n").replace("h &", "$h$ &") + "\\hline\n",
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "full-width digits": CLEAN.replace("0.1,", "\uff10\uff0e\uff11,"),
     "footer": CLEAN + "fitted order,2.00\nTotal time: 3.2 s\n",
     "header again": CLEAN.replace("\n0.025", "\nh,error\n0.025"),
     "row twice": CLEAN + "0.1,3.100e-02\n",
@@ -104,12 +106,18 @@ def test_each_error_column_is_judged(order):
     assert order(table, "--errors", "l2")[0] == order(table, "--errors", "2")[0] == 0
 
 
+@pytest.mark.parametrize("header", ["h,u,p", "h,error,flow rate error"])
+def test_an_error_is_not_taken_for_an_order(order, header):
+    assert [result["verdict"] for result in order(rows(header, STEPS, ERRORS, STEPS))[1]] == ["PASS", "FAIL"]
+
+
 CELLS = rows("cells,error", [100, 400, '"1,600"', '"6,400"'], ERRORS)
 SETTLED = {
     "totals": (CELLS, "--dim 2"),
     "n that looks like totals": (CELLS.replace("cells", "n"), "--dim 2"),
     "unknown step": (CLEAN.replace("h,", "eps,"), "--step eps"),
     "two rates": (rows("dx,dt,error", STEPS, [h * h for h in STEPS], ERRORS), "--step dx"),
+    "n that numbers levels": (rows("n,mesh,error", [3, 4, 5, 6], [8, 16, 32, 64], ERRORS), "--count mesh"),
     "whole steps": (rows("", [8, 4, 2, 1], ERRORS), "--step 1"),
     "grid size": (rows("grid size,error", [8, 16, 32, 64], ERRORS), "--count 1"),
     "unknown column": (rows("h,u", STEPS, [1 + error for error in ERRORS]), "--values u"),
@@ -146,6 +154,7 @@ REFUSED = {
     "fortran overflow": (CLEAN + "0.00625,*******\n", "Fortran"),
     "text inside": (CLEAN.replace("\n0.025", "\nsecond scheme\n0.025"), "line 4"),
     "two studies": (CLEAN + "0.1,0.5\n", "lines 2 and 6 have the same step"),
+    "no exact value": (rows("h,value,exact", STEPS, ERRORS, [0, 0, 0, "nan"]), "'exact' must be finite"),
     "zero step": (CLEAN + "0,1e-9\n", "must be positive"),
     "bare decimal commas": (CLEAN.replace(".", ","), "semicolons"),
     "too many rows": (rows("h,error", range(1, 202), range(1, 202)), "limit of 200 rows"),
@@ -190,6 +199,12 @@ def test_zeros_of_a_fixed_format_are_not_exact(order):
     assert status == 1
     assert "print more digits" in said
     assert order(rows("h,error", STEPS, ["0.000e+00"] * 4))[1][0]["verdict"] == "EXACT"
+
+
+def test_round_off_that_comes_back_after_zeros_is_no_failure(order):
+    hs = [0.1 / 2**level for level in range(9)]
+    table = rows("h,error", hs, [f"{h**6 + 1e-14 / h**2:.8f}" for h in hs])
+    assert order(table, "--scale", "1", p=6)[1][0]["verdict"] == "INCONCLUSIVE"
 
 
 def test_a_verdict_that_hangs_on_round_off_asks_for_the_scale(order):

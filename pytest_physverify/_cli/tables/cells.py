@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-_SPELLING = str.maketrans("\u2212\u2013\u00d7\u00b7\u00a0\u202f\u2009\u2019", "--xx   '", "${}")
+_SPELLING = str.maketrans("\u2212\u2013\u00d7\u00b7\u2019", "--xx'", "${}")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _DECIMAL = re.compile(
     r"(?P<sign>[+-]?)(?P<digits>\d{1,3}(?:[ '_]\d{3})+(?:[.,]\d*)?|\d{1,3}(?:,\d{3})+(?:\.\d*)?"
@@ -38,6 +39,7 @@ class Number(NamedTuple):
 
 def _plain(cell: str) -> str:
     text = re.sub(r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+", lambda raised: "^" + raised[0].translate(_SUPERSCRIPTS), cell[: _LONGEST + 1])
+    text = unicodedata.normalize("NFKC", text)
     return text.replace("\\times", "x").replace("\\cdot", "x").translate(_SPELLING).strip().lower()
 
 

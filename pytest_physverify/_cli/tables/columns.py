@@ -134,9 +134,12 @@ class _Reader:
         )
 
     def _is_index(self, at: int) -> bool:
-        """Whether the column only numbers the rows, from 0 or 1."""
-        found = sorted(line.cells[at].zfill(3) for line in self.table.rows)
-        return len(found) > 2 and any(found == [f"{row + base:03}" for row in range(len(found))] for base in (0, 1))
+        """Whether the column may only number the levels. Read as counts, 3, 4, 5 would show far too high an order."""
+        found = sorted(
+            int(line.cells[at]) for line in self.table.rows if line.cells[at].isdecimal() and line.numeric[at]
+        )
+        doubtful = self.roles[at] in ("", "count") or names.plain(self.table.header[at]) == "step"
+        return doubtful and len(found) > 2 and found == list(range(found[0], found[0] + len(self.table.rows)))
 
     def _proportional(self, one: int, other: int) -> bool:
         ratios = [a.value / (b.value or math.nan) for a, b in zip(self.column(one), self.column(other), strict=True)]
@@ -146,7 +149,7 @@ class _Reader:
         sizes = [item.value for item in self.column(at)]
         if not all(size.is_integer() or cells.is_grid(self.table.rows[0].cells[at]) for size in sizes):
             return "step"
-        if self.choices.dim is not None or (sizes == sorted(sizes) and not self._is_index(at)):
+        if (self.choices.dim is not None or sizes == sorted(sizes)) and not self._is_index(at):
             return "count"
         raise ValueError(
             f"no header names the columns, and the whole numbers in column {at + 1} may be steps or counts: "
@@ -210,6 +213,8 @@ class _Reader:
             exact = [Number(self.choices.exact)] * len(order)
         elif len(known) == len(values) == 1:
             exact = arranged(known[0])
+            if not all(math.isfinite(item.value) for item in exact):
+                raise ValueError(f"{self.label(known[0])!r} must be finite in every row: correct it, or pass --exact")
         elif self.choices.exact is not None:
             raise ValueError("--exact goes with a column of values: name it with --values")
         return [
@@ -218,6 +223,9 @@ class _Reader:
         ]
 
     def _by_name(self, step: int, order: list[int]) -> tuple[list[int], list[int]]:
+        for at in self.filled:  # an order does not fall to zero, but the error of a pressure named p does
+            if self.roles[at] == "order" and names.plain(self.label(at)) == "p" and self._falls_to_zero(at, order):
+                self.roles[at] = ""
         errors, values, unknown = (
             [at for at in range(len(self.roles)) if self.roles[at] == role and at != step and at in self.filled]
             for role in ("error", "value", "")

@@ -18,7 +18,7 @@ _SEPARATORS = ("\t", ";", "|", "&", ",", _SPACES)
 _COMMENT = re.compile(r"\s*(?:[#%!]+|//)")
 _TRAILING_COMMENT = re.compile(r"\s(?:#(?!N/A|NUM!|DIV/0|VALUE!|REF!|\s?(?:of|cells|dofs?|elements|steps)\b)|!|//).*")
 _SUMMARY = re.compile(r"total|sum|mean|average|order|rate|slope|fit|time|elapsed|extrapolat|exact|page", re.IGNORECASE)
-_RULE = re.compile(r"[-=+|:;,&*_~\s\u2500-\u257f]*|\s*\\[a-z]+\S*\s*")
+_RULE = re.compile(r"[-=+|:;,&*_~\s\u2500-\u257f]*|\s*(?:\\[a-z]+|```)\S*\s*")
 
 
 class Line(NamedTuple):

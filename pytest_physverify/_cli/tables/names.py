@@ -6,9 +6,9 @@ import re
 import unicodedata
 
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]$")
-# The first that matches wins: "L2 order" is no error, and "time step" is no time.
+# The first that matches wins: "L2 order" is no error, "flow rate error" is one, and "time step" is no time.
 _ROLES = {
-    "order": r"p|.*\b(order|ord|rate|ratio|eoc|slope|factor|gci)\b.*",
+    "order": r"p|(?!.* err(or)?$).*\b(order|ord|rate|ratio|eoc|slope|factor|gci)\b.*",
     "step": r"h( ?(max|min|x|avg))?|d ?[txyzrs]|delta ?[txyzrh]?|tau|(time|grid|mesh|space) ?(step|spacing)( ?size)?"
     r"|step ?(size|length|width)?|spacing|(mesh|cell|grid|element) ?(size|width)",
     # Per direction, or in all: only the dimension tells.

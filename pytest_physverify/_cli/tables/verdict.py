@@ -22,7 +22,7 @@ from .layout import Table
 Span = tuple[float, float]
 # A number that its digits fix to this share of itself can carry an order.
 _RESOLVED = 0.05
-_MORE_DIGITS = "print more digits, as 1.234567e-08 does"
+_MORE_DIGITS = "print more digits, in a format such as %.6e"
 
 
 def judge(table: Table, p: float, choices: Choices) -> tuple[list[Result], list[str]]:
@@ -127,11 +127,13 @@ class _Judge:
             if all(low <= limit for (low, _), limit in zip(sizes[clear:], limits, strict=True)):
                 note = f"The last {len(errors) - clear} row(s) have too few digits to judge, and agree with that order."
                 return replace(result, message=f"{result.message}\n{note}")
+        hidden = [error == 0 and high > (scale or 0.0) * 1e-14 for error, (_, high) in zip(errors, sizes, strict=True)]
         shown = len(errors)
-        while shown and errors[shown - 1] == 0 and sizes[shown - 1][1] > (scale or 0.0) * 1e-14:
+        while shown and hidden[shown - 1]:
             shown -= 1
-        if shown < min(3, len(errors)):
-            return Result(Verdict.INCONCLUSIVE, message=f"too few rows differ from zero as printed: {_MORE_DIGITS}")
+        # Small errors that come back after zeros may be round-off, which only the hidden ones could show.
+        if shown < min(3, len(errors)) or (any(hidden[1:shown]) and errors[shown - 1] < errors[0]):
+            return Result(Verdict.INCONCLUSIVE, message=f"too many errors are zero as printed: {_MORE_DIGITS}")
         return upto(shown)
 
     def _values(self, values: list[float], spans: list[Span], scale: float | None) -> Result:
