@@ -1,0 +1,1 @@
+"""Nine bugs in numerical methods, each beside its clean control."""
