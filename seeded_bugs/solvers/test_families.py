@@ -86,11 +86,11 @@ def test_sod(verify, load):
         run = partial(solve, physics.jump(left, right), t_end)
         verify(check(run, left=left, right=right, x0=0.5, t_end=t_end, name=name))
 
-    def budgets(n):
-        """No wave has reached an end by t = 0.05, so only the pressures there add anything."""
-        x, *gas = solve(physics.jump(*physics.SOD), 0.05, n)
+    def budgets(n, t_end, periodic):
+        x, *gas = solve(physics.jump(*physics.SOD), t_end, n, periodic=periodic)
         before, after = physics.densities(*physics.jump(*physics.SOD)(x)), physics.densities(*gas)
-        added = {"mass": 0.0, "momentum": (1.0 - 0.1) * 0.05, "energy": 0.0}
+        # Until a wave reaches an open end, only the pressures there add anything.
+        added = {"mass": 0.0, "momentum": 0.0 if periodic else (1.0 - 0.1) * t_end, "energy": 0.0}
         return {key: (before[key] / n, after[key] / n, added[key]) for key in added}
 
     def stream():
@@ -98,7 +98,8 @@ def test_sod(verify, load):
 
     tube(check_riemann, *physics.SOD, 0.2, "Sod")
     tube(check_shock_speed, *physics.SOD, 0.2, "shock speed")
-    verify(check_balance(budgets, name="budgets"))
+    verify(check_balance(partial(budgets, t_end=0.05, periodic=False), name="open ends"))
+    verify(check_balance(partial(budgets, t_end=0.05, periodic=True), name="periodic"))
     # Sod's own problem leaves the ends at rest, and moves fast enough to damp itself. These three do not.
     tube(check_riemann, *physics.WEAK_JUMP, 0.2, "weak jump")
     tube(check_riemann, *physics.MOVING_SOD, 0.15, "shock leaves the tube")
