@@ -11,6 +11,7 @@ from physverify_core import _settings
 from .._ledger import Mutant
 from ._edits import Edit
 from ._pool import Died, Job, Limit, run_forked
+from ._reload import preload
 from ._sources import Source
 from ._trial import Cost, Findings, Project, Test, Trial
 
@@ -113,6 +114,7 @@ class Campaign:
     def _outcome(self, source: Source, edit: Edit, answer: Findings | Died) -> Mutant:
         if isinstance(answer, Died):
             return _mutant(source, edit, "timed out" if answer.timed_out else "crashed")
+        preload(answer.libraries)
         if answer.outcome:
             self._catches.setdefault((source.path, answer.test), []).append(edit.line)
             return _mutant(source, edit, answer.outcome, answer.family)

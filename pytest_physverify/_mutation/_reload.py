@@ -11,7 +11,9 @@ import sys
 import sysconfig
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -37,6 +39,20 @@ def project_modules(paths: Iterable[str]) -> list[str]:
         if (top := name.partition(".")[0]) not in _KEPT
         and (top in packages or not (file.startswith(libraries) or "site-packages" in Path(file).parts))
     ]
+
+
+def libraries_beyond(inherited: set[str], paths: Iterable[str]) -> list[str]:
+    """The library modules that this process had to import for itself."""
+    new = [name for name in list(sys.modules) if name not in inherited]
+    own = set(project_modules(paths)) if new else set()
+    return [name for name in new if _file_of(sys.modules[name]) and name not in own]
+
+
+def preload(libraries: Iterable[str]) -> None:
+    """Before a fork: import what an earlier one needed. A failing check loads more than a passing one does."""
+    for name in libraries:
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # then each fork tries for itself
+            import_module(name)
 
 
 def _file_of(module: object) -> str:

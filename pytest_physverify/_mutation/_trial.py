@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import gc
 import os
+import sys
 import time
 import uuid
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -50,6 +51,7 @@ class Findings:
     fingerprints: dict[str, str] = field(default_factory=dict)
     lines: dict[str, set[int]] = field(default_factory=dict)
     imported: set[str] = field(default_factory=set)
+    libraries: list[str] = field(default_factory=list)
     loading: Cost = field(default_factory=Cost)
     running: Cost = field(default_factory=Cost)
 
@@ -85,7 +87,7 @@ class Trial:
         self._collection_error = ""
 
     def __call__(self, start_clock: Callable[[Limit], None]) -> Findings:
-        found, began = self._found, _now()
+        found, began, inherited = self._found, _now(), set(sys.modules)
         self._isolate()
         lines = trace_lines(self._texts) if self._traced else dict
         try:
@@ -103,6 +105,7 @@ class Trial:
         if self._undecided and found.outcome != "caught":
             found.outcome, found.family = "caught", f"{self._undecided} (INCONCLUSIVE)"
         found.running, found.lines = _since(began), lines()
+        found.libraries = _reload.libraries_beyond(inherited, self._texts)
         return found
 
     def _isolate(self) -> None:

@@ -94,7 +94,7 @@ def test_the_users_file_and_its_bytecode_stay_clean(mutate, pytester):
         "import functools\n@functools.cache\ndef f(x):\n    return -x",
         "def make():\n    return lambda x: -x\nf = make()",
         "class A:\n    def f(self, x):\n        return -x\nf = A().f",
-        "from concurrent.futures import *\ndef g(x):\n    return -x\nf = lambda x: ThreadPoolExecutor().submit(g, x).result()",
+        "from concurrent import futures\nf = lambda x: futures.ThreadPoolExecutor().submit(lambda: -x).result()",
     ],
     ids=["constant", "default", "cache", "closure", "method", "thread"],
 )
