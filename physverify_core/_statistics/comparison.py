@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
@@ -26,11 +26,11 @@ class Targets:
 
     labels: Sequence[str]
     exact: Floats
-    bias: ArrayLike = 0.0
+    bias: Floats | float = 0.0
     # None stands for SPREAD_FRACTION of one row's spread.
-    resolution: ArrayLike | None = None
-    # Where above 0, a row is a frequency over this many trials, and its error gets a binomial floor.
-    trials: ArrayLike = 0
+    resolution: Floats | float | None = None
+    # If above 0, a row is a frequency over this many trials, and its error gets a binomial floor.
+    trials: int = 0
     # Below this many rows, a constant or lopsided column may only be waiting for a rare event.
     patience: int = 0
     allow_above: bool = False
@@ -68,8 +68,8 @@ def compare(rows: Floats, targets: Targets, alpha: float) -> Comparison:
     value, spread, skew, error, batches = _moments(rows)
     deviation = value - exact
     variance = np.clip(exact, 0, 1) * (1 - np.clip(exact, 0, 1))
-    trials = np.broadcast_to(targets.trials, exact.shape)
-    error = np.maximum(error, np.sqrt(np.where(trials > 0, variance, 0) / np.maximum(trials, 1) / n))
+    if targets.trials:
+        error = np.maximum(error, np.sqrt(variance / targets.trials / n))
 
     # A sample that missed the long tail has both a shifted mean and a small error, so that side needs more room.
     # The term is the first of the Cornish-Fisher expansion of Student's statistic, doubled where rare events may
@@ -83,7 +83,7 @@ def compare(rows: Floats, targets: Targets, alpha: float) -> Comparison:
         unseen = spread * _UNSEEN * max(1 / n - 1 / _SEEN_BY, 0)
         critical, reach = critical + unseen, reach + unseen
 
-    binary = ((rows == 0) | (rows == 1)).all(0) & (exact >= 0) & (exact <= 1) & (trials == 0)
+    binary = ((rows == 0) | (rows == 1)).all(0) & (exact >= 0) & (exact <= 1) & (targets.trials == 0)
     if binary.any():
         low, high = _clopper_pearson(np.round(n * np.clip(value, 0, 1)), n, tail)
         critical = np.where(binary, np.where(deviation < 0, high - value, value - low), critical)

@@ -15,7 +15,7 @@ from ._exact import T_C, exact, yang_magnetization
 from ._experiment import Experiment, run_in_sequence
 from ._lattice import Array, bonds
 from ._sampler import SINGLE_SITE, Sampler, Traits, Wrong
-from ._small import where
+from ._small import starts, where
 
 # The limit on the square torus (Kamieniarz and Bloete, J. Phys. A 26, 201, 1993).
 BINDER = 0.61069
@@ -130,7 +130,7 @@ def _equilibrated(
     """
 
     def draw(sampler: Sampler, seed: int, n: int) -> Array:
-        runs = [_run(sampler, L, T, start, seed + i, n, lines) for i, start in enumerate(("hot", "cold"))]
+        runs = [_run(sampler, L, T, start, own, n, lines) for start, own in starts(seed)]
         t, longest = windows
         while t <= longest:
             hot, cold = (run(2 * t) for run in runs)

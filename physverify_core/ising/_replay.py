@@ -119,10 +119,16 @@ def _sites_confirmed(sweeps: _Sweep) -> bool:
     )
 
 
+def _scrambles(sampler: Sampler, seed: int, h: float) -> bool:
+    """Whether the outcome jumps about with the uniform, as when a code uses only its later digits."""
+    pairs = ([_record(sampler, seed, h, 1, u + step).after for step in (0, 7e-4)] for u in np.arange(0.0517, 1, 0.1213))
+    return sum(not np.array_equal(one, other) for one, other in pairs) >= 3
+
+
 def _blame(sampler: Sampler, sweeps: _Sweep, readings: list[_Reading], seed: int, h: float) -> None:
     """Raise FAIL if the mismatch stays when all uniforms are equal, so that their order cannot matter. Else SKIP."""
     rule = sampler.algorithm
-    if _sites_confirmed(sweeps):
+    if _sites_confirmed(sweeps) and not _scrambles(sampler, seed, h):
         constants = [EDGE, *(p + side * TOLERANCE for p in thresholds(_T, h) for side in (-1, 1)), 1 - EDGE]
         steady = _joined([_record(sampler, seed, h, 1, u) for u in constants])
         # A code whose outcome ignores the constant takes its decisions from numbers that we do not see.

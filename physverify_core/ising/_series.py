@@ -36,12 +36,13 @@ def blocked_error(series: ArrayLike) -> float:
     Blocks double until size^3 > 2 n (2 tau)^2, which balances bias against noise, or until fewer than 16 remain.
     """
     x = _series(series)
-    n, size, naive = x.size, 1, float(x.var(ddof=1))
+    x -= x.mean()
+    n, size, naive = x.size, 1, float(x @ x) / (x.size - 1)
     while True:
-        variance = size * float(x.var(ddof=1))
+        variance = size * max(float(x @ x - x.sum() ** 2 / x.size), 0) / (x.size - 1)
         if naive == 0 or x.size < 16 or size**3 > 2 * n * max(variance / naive, 1) ** 2:
             return math.sqrt(variance / n)
-        x, size = x[: x.size // 2 * 2].reshape(-1, 2).mean(1), 2 * size
+        x, size = (x[:-1:2] + x[1::2]) / 2, 2 * size
 
 
 def _series(series: ArrayLike) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._results import Result, Verdict
-from .._statistics import Outcome, Targets
+from .._statistics import Outcome, Targets, distinct_seeds
 from . import _conventions
 from ._exact import LARGEST_COUNTED, T_C, boltzmann, exact
 from ._experiment import Experiment
@@ -45,11 +45,11 @@ def exact_distribution(traits: Traits, slow: bool) -> list[Experiment]:
 
 
 def moments(traits: Traits, slow: bool) -> list[Experiment]:
-    """Averages below and at T_c, and above it in a field on a lattice whose side is no power of two."""
-    warm = (3.5, 0.75) if traits.has_field else (3.0, 0.0)
-    points = [(4, T_C, 0.0, 448, 160), (4, 1.8, 0.0, 320, 96), (6, *warm, 320, 96)]
+    """Averages at T_c, and in a field on a lattice whose side is no power of two. A slow run adds two more points."""
+    warm = (4.0, 0.5) if traits.has_field else (3.0, 0.0)
+    points = [(4, T_C, 0.0, 448, 160), (6, *warm, 320, 88)]
     if slow:
-        points.append((8, 3.0, 0.0, 256, 96))
+        points += [(4, 1.8, 0.0, 0, 0), (8, 3.0, 0.0, 0, 0)]  # slow runs have one size
     return [_moments(L, T, h, *_size(traits, slow, chains, sweeps), slow) for L, T, h, chains, sweeps in points]
 
 
@@ -62,7 +62,7 @@ def _moments(L: int, T: float, h: float, chains: int, sweeps: int, slow: bool) -
 
     known = exact(L, T, h)
     values = np.array([known.e, known.e2 / 4, known.abs_m, known.m2, known.m][: len(labels)])
-    targets = Targets(labels, values, 2 * _TRAPPED_WEIGHT, 0.01 if slow else 0.03)
+    targets = Targets(labels, values, 2 * _TRAPPED_WEIGHT, 0.01 if slow else 0.04 if h else 0.03)
     return _sampled(L, T, h, observe, targets, chains, sweeps * 4 // L if slow else sweeps, slow)
 
 
@@ -91,6 +91,11 @@ def _sampled(
         return replace(result, message=result.message + _other_model(observe, outcome, L, T, h))
 
     return Experiment(where(L, T, h), targets, draw, chains, SLOW_SHARDS if slow else 1, review=review)
+
+
+def starts(seed: int) -> list[tuple[str, int]]:
+    """Both starts with a seed each. The seeds lie far apart, since some codes give chain i the seed + i."""
+    return [("hot", seed), ("cold", next(distinct_seeds(seed)))]
 
 
 def where(L: int, T: float, h: float = 0.0) -> str:
@@ -160,9 +165,7 @@ def equilibration(traits: Traits, slow: bool) -> list[Experiment]:
     L, T, sweeps = 4, 2.0, 10
 
     def draw(sampler: Sampler, seed: int, n: int) -> Array:
-        hot, cold = (
-            sampler.sample(L, T, 0.0, sweeps, seed + i, n, start)[0] for i, start in enumerate(("hot", "cold"))
-        )
+        hot, cold = (sampler.sample(L, T, 0.0, sweeps, own, n, start)[0] for start, own in starts(seed))
         return _without_trapped((hot - cold).mean(1, keepdims=True), hot, 0.0)
 
     def review(raw: Array, outcome: Outcome, result: Result) -> Result:

@@ -56,7 +56,7 @@ def share(k, n):
 def alarms(table, counts):
     from scipy.stats import binom
 
-    keys = [(family, alpha) for family in (*CHECKS, "mean", "coverage") for alpha in ALPHAS]
+    keys = [(family, alpha) for family in (*CHECKS, "mean") for alpha in ALPHAS]
     lines = []
     for family, alpha in keys:
         failed, passed = (counts[f"{family} {alpha} {verdict}"] for verdict in ("FAIL", "PASS"))
@@ -70,8 +70,8 @@ def alarms(table, counts):
         "## False alarms",
         f"{REPLICATES:,} replicates, each with its own seed, run through the checks themselves with all their looks. "
         "The sampler is the clean checkerboard Metropolis, whose few trapped starts make it an awkward correct one. "
-        "`mean` is `check_mean` on lognormal draws (skewness 6.2), and `coverage` is `check_coverage` on exact 90% "
-        "intervals. The last column is a one-sided exact binomial test at 0.05, divided by the number of rows.",
+        "`mean` is `check_mean` on lognormal draws (skewness 6.2). The last column is a one-sided "
+        "exact binomial test at 0.05, divided by the number of rows.",
         grid(["check", "nominal", "FAIL", "neither FAIL nor PASS", "rate (95% interval)", "above nominal"], lines),
         "Rates below nominal are expected: the comparisons are correlated, and part of alpha is kept for looks that "
         "most runs never take.",

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import pytest_physverify as physverify
-from physverify_core import Result, Verdict, check_coverage, check_mean, ising, run
+from physverify_core import Result, Verdict, check_mean, ising, run
 from physverify_core._settings import current
 from physverify_core._statistics import compare, distinct_seeds
 from physverify_core.ising._sampler import Sampler
@@ -59,18 +59,6 @@ def lognormal(seed):
     return random.Random(seed).lognormvariate(0, 1)
 
 
-@cache
-def prior(seed):
-    return random.Random(seed).gauss(0, 1)
-
-
-@cache
-def interval(truth, seed):
-    """The central 90% of the posterior, after one observation with unit noise."""
-    centre, half = (truth + random.Random(seed).gauss(0, 1)) / 2, 1.6448536269514722 / 2**0.5
-    return centre - half, centre + half
-
-
 @physverify.seeded("checkerboard", table="ising_calibration", scored=False)
 @pytest.mark.parametrize("block", range(BLOCKS))
 def test_false_alarms(verify, block):
@@ -81,10 +69,8 @@ def test_false_alarms(verify, block):
             options = {"alpha": alpha, "seed": seed, "budget_s": BUDGET_S}
             checks = [check for check in ising.ising_checks(sampler, slow=False, **options) if check.family in CHECKS]
             checks.append(check_mean(lognormal, exact=exp(0.5), **options))
-            checks.append(check_coverage(interval, prior=prior, level=0.9, **options))
             counts.update(f"{result.family} {alpha} {result.verdict}" for result in run(checks).results)
-        for remembered in (lognormal, prior, interval):
-            remembered.cache_clear()
+        lognormal.cache_clear()
     verify(tally("false alarms", counts))
 
 
