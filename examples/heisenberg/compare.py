@@ -1,6 +1,6 @@
 """`python examples/heisenberg/compare.py` scores the methods beside it and writes results/heisenberg.md.
 
-It takes a few minutes and about 2 GiB, most of both for the exact 24-site traces.
+It takes a few minutes and about 4 GiB, most of both for the exact 24-site traces.
 """
 
 import os

@@ -26,7 +26,7 @@ PRIORS = {
     ),
 }
 
-_HEAD_SITES = 6  # a larger head makes its dense products dear, a smaller one the tail's rows short
+_HEAD_SITES = 5  # a larger head makes its dense products dear, a smaller one the tail's rows short
 _SERIAL_PRODUCT = 2**18  # above this OpenBLAS wakes its threads, which on a busy machine costs milliseconds
 _NEGLIGIBLE = 2e-11  # of a Chebyshev coefficient
 _BATCH = 48  # Chebyshev terms to a matrix product
@@ -56,8 +56,7 @@ def exact(coupling, fields, bits, times):
         rows = ascending[first : first + chunk]
         while (parts := _sum_series(sector, centre, radius, times[rows])) is None:
             radius *= 1.1
-        np.square(parts, out=parts)
-        traces[rows] = dgemm(1.0, np.add(*parts, out=parts[0]).T, sector.spins.T, trans_a=True)
+        traces[rows] = dgemm(1.0, np.einsum("pts,pts->ts", parts, parts).T, sector.spins.T, trans_a=True)
     return traces.reshape(-1, *bits.shape)
 
 
@@ -78,18 +77,20 @@ class _Sector:
         heads, tails = np.arange(2**cut, dtype=np.int32), np.arange(2 ** (sites - cut), dtype=np.int32)
         in_head, left_to_head = _bits(heads, cut).sum(axis=0), down - _bits(tails, sites - cut).sum(axis=0)
         runs, self.blocks, end = [], [], 0
-        for count in range(cut // 2 + 1):
-            # A head and its flipped twin hop alike, so the two share a matrix.
-            head, tail = heads[in_head == count], tails[(left_to_head == count) | (left_to_head == cut - count)]
-            if len(tail):
-                flip = np.where(left_to_head[tail] == count, 0, heads[-1]).astype(np.int32)
-                runs.append(((tail << cut | flip)[:, None] ^ head).ravel())
-                starts, columns = _hops(head, [(i, j) for i, j in bonds if j < cut])
-                dense = np.zeros((len(head), len(head)), order="F")
-                dense[np.repeat(np.arange(len(head)), np.diff(starts)), columns] = 1
-                tail_hops = _hops(tail, [(i - cut, j - cut) for i, j in bonds if i >= cut])
-                begin, end = end, end + len(runs[-1])
-                self.blocks.append((slice(begin, end), len(tail), len(head), *tail_hops, dense))
+        for count in range(cut + 1):
+            head, tail = heads[in_head == count], tails[left_to_head == count]
+            # Flipped states hop alike. At zero magnetisation they are in the sector, and make the rows twice as long.
+            twinned = 2 * down == sites and 2 * count != cut
+            if not len(tail) or (twinned and 2 * count > cut):
+                continue
+            run = tail[:, None] << cut | head
+            runs.append((np.hstack([run, run ^ (2**sites - 1)]) if twinned else run).ravel())
+            starts, columns = _hops(head, [(i, j) for i, j in bonds if j < cut])
+            dense = np.zeros((len(head), len(head)), order="F")
+            dense[np.repeat(np.arange(len(head)), np.diff(starts)), columns] = 1
+            tail_hops = _hops(tail, [(i - cut, j - cut) for i, j in bonds if i >= cut])
+            begin, end = end, end + len(runs[-1])
+            self.blocks.append((slice(begin, end), len(tail), (end - begin) // len(tail), *tail_hops, dense))
         states = np.concatenate(runs)
         self.across = _hops(states, [(i, j) for i, j in bonds if i < cut <= j])
         self.spins = (1 - 2 * _bits(states, sites)[place.ravel()]).astype(float)
@@ -102,19 +103,19 @@ class _Sector:
         """A function that adds scale * (H - centre) @ source to target."""
         diagonal, hop = scale * (self.energies - centre), scale * self.hop
         hops = np.full(max(len(self.across[1]), *(len(block[4]) for block in self.blocks)), hop)
-        size, offset = len(diagonal), np.zeros(1, dtype=np.int32)
+        size, offset, rowwise, dense_products = len(diagonal), np.zeros(1, dtype=np.int32), [], []
+        for span, rows, length, starts, columns, dense in self.blocks:
+            rowwise.append((span, (rows, rows, length, starts, columns, hops)))
+            step = _SERIAL_PRODUCT // dense.size * len(dense)
+            for begin in range(span.start, span.stop, step) if dense.any() else ():
+                dense_products.append((slice(begin, min(begin + step, span.stop)), (-1, len(dense)), dense))
 
         def add(source, target):
             dia_matvec(size, size, 1, size, offset, diagonal, source, target)
-            for span, rows, length, starts, columns, dense in self.blocks:
-                x, y = source[span].reshape(rows, length), target[span].reshape(rows, length)
-                if length == 1:
-                    csr_matvec(rows, rows, starts, columns, hops, x, y)
-                    continue
-                csr_matvecs(rows, rows, length, starts, columns, hops, x, y)
-                step = _SERIAL_PRODUCT // length**2
-                for row in range(0, rows, step):  # y += hop * x @ dense, in Fortran's order
-                    dgemm(hop, dense, x[row : row + step].T, 1.0, y[row : row + step].T, 0, 0, True)
+            for span, shape, dense in dense_products:  # target += hop * source @ dense, in Fortran's order
+                dgemm(hop, dense, source[span].reshape(shape).T, 1.0, target[span].reshape(shape).T, 0, 0, True)
+            for span, matrix in rowwise:
+                csr_matvecs(*matrix, source[span], target[span])
             csr_matvec(size, size, *self.across, hops, source, target)
             return target
 
@@ -170,10 +171,10 @@ def _coefficients(phases):
     longest = np.abs(phases).max()
     points = 2 ** int(np.log2(longest + 9 * longest ** (1 / 3) + 8) + 2)
     angles = np.outer(phases, np.cos(2 * np.pi * np.arange(points // 2 + 1) / points))
-    series = 2 * np.fft.irfft(np.cos(angles) + np.sin(angles))[:, : points // 2]
+    series = 8**0.5 * np.fft.irfft(np.cos(angles - np.pi / 4))[:, : points // 2]
     series[:, 0] /= 2
     series[np.abs(series) < _NEGLIGIBLE] = 0
-    return series[:, : np.flatnonzero(series.any(axis=0))[-1] + 1]
+    return series[:, : max(np.flatnonzero(series.any(axis=0))[-1] + 1, 2)]
 
 
 def _sum_series(sector, centre, radius, times):
@@ -182,10 +183,10 @@ def _sum_series(sector, centre, radius, times):
     None if the terms grow, which means that an energy lies outside the interval.
     """
     series, add_doubled = _coefficients(radius * times), sector.scaled(centre, 2 / radius)
-    memory = np.zeros((2, len(times) + _BATCH // 2, len(sector.start)))
+    memory = np.empty((2, len(times) + _BATCH // 2, len(sector.start)))
     parts, terms = memory[:, : len(times)], memory[:, len(times) :]
     slots = [terms[k % 2, k // 2] for k in range(_BATCH)]
-    slots[0][:] = sector.start
+    slots[0][:], slots[1][:] = sector.start, 0
     add_doubled(sector.start / 2, slots[1])
     for first in range(0, series.shape[1], _BATCH):
         batch = series[:, first : first + _BATCH]
@@ -195,8 +196,8 @@ def _sum_series(sector, centre, radius, times):
             return None
         done = batch.any(axis=1).argmax()  # the early times, whose series have ended
         for parity in range(min(2, batch.shape[1])):
-            weights = batch[done:, parity::2]
-            dgemm(1.0, terms[parity, : weights.shape[1]].T, weights.T, 1.0, parts[parity, done:].T, overwrite_c=True)
+            weights, keep = batch[done:, parity::2], 1.0 if first else 0.0
+            dgemm(1.0, terms[parity, : weights.shape[1]].T, weights.T, keep, parts[parity, done:].T, overwrite_c=True)
     return parts
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -31,16 +32,16 @@ def explain(got: Floats, exact: Floats, instance: Instance, times: Floats, predi
     return "; or ".join(dict.fromkeys(found)) or None
 
 
-def _misreported(exact: Floats, model: Model, instance: Instance) -> Iterator[tuple[str, Floats]]:
+def _misreported(exact: Floats, model: Model, instance: Instance) -> Iterator[tuple[str, Any]]:
     yield "spins that never move", np.broadcast_to(model.spins, exact.shape)
-    yield "<S_z> = <Z> / 2: return <Z>, which runs from -1 to 1", np.asarray(exact / 2, dtype=float)
+    yield "<S_z> = <Z> / 2: return <Z>, which runs from -1 to 1", exact / 2
     yield "-<Z>: bit 0 is up, which is +1", -exact
     yield "the sites returned in reverse: column i is site i", exact[:, ::-1]
     by_columns = exact.reshape(-1, instance["Lx"], instance["Ly"]).transpose(0, 2, 1).reshape(exact.shape)
     yield "the sites returned as y * Lx + x: column x * Ly + y is site (x, y)", by_columns
 
 
-def _wrong_clocks(times: Floats) -> Iterator[tuple[str, Floats]]:
+def _wrong_clocks(times: Floats) -> Iterator[tuple[str, Any]]:
     count, end = len(times), times[-1]
     yield f"a step of {end:g}/{count}: {count} times have {count - 1} intervals", times * (count - 1) / count
     yield "times one step late: record each row before stepping", times + times[1]

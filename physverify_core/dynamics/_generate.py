@@ -24,7 +24,7 @@ TIMES = np.linspace(0, 10, 41)
 
 _MAX_INSTANCES = 100  # keeps traces.json within its size limit
 _MAX_LARGE_SITES = 10_000
-_SPEC = {
+_SPEC: dict[str, Any] = {
     "max_source_bytes": 200_000,
     "memory_mib": 6144,
     "threads": 4,
@@ -71,7 +71,14 @@ def make_suite(
         "family": f"heisenberg-2d-{sizes[0]}",
         "suite_version": f"1-{start}-seed{seed}-n{instances}-probe{sizes[1]}-large{sizes[2]}",
     }
-    family = {**label, **_PHYSICS, "state": state, "up_probability": up, "seed": seed, "instances": instances}
+    family: dict[str, Any] = {
+        **label,
+        **_PHYSICS,
+        "state": state,
+        "up_probability": up,
+        "seed": seed,
+        "instances": instances,
+    }
     family |= {"lattice": lattice, "probe": probe, "large": large, "times": TIMES.tolist()}
     family["budgets_s"] = {"suite": 240.0, "large": 240.0, "probe": 60.0}
 

@@ -12,7 +12,7 @@ from physverify_core.dynamics import load_suite
 
 from .harness import Row, in_child, peer_python
 
-KRYLOV = {"suite": 330, "probe": 420}
+KRYLOV = {"suite": 330, "probe": 410}
 
 OURS = """
 import runpy
