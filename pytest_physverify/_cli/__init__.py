@@ -11,7 +11,6 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 OK, NOT_OK, MISUSE, INTERRUPTED = 0, 1, 2, 130
 _SUBCOMMANDS = ("run", "init", "order", "references", "smoke", "suite", "score", "hook", "mcp")
@@ -29,8 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(import_module(f".{args.subcommand}", __name__).main(args))
     except (ValueError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else error
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"physverify {args.subcommand}: error: {cause}", file=sys.stderr)
         return MISUSE
     except KeyboardInterrupt:
@@ -54,8 +52,6 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
     # Only the chosen subcommand is imported, so that none pays for another's libraries.
     for name in words[:1] if words and words[0] in _SUBCOMMANDS else _SUBCOMMANDS:
-        if find_spec(f".{name}", __name__) is None:
-            continue
         module = import_module(f".{name}", __name__)
         text = module.__doc__ or ""
         subparser = subparsers.add_parser(

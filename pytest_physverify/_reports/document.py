@@ -8,6 +8,7 @@ import platform
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -47,7 +48,7 @@ def build(
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "seed": seed,
         "slow": slow,
-        "versions": _versions(),
+        "versions": dict(_versions()),
         "summary": {verdict.value: counts[verdict.value] for verdict in Verdict},
         "problems": list(problems),
         "results": results,
@@ -121,6 +122,7 @@ def _strict(value: Any) -> Any:
     return [_strict(item) for item in value] if isinstance(value, list) else value
 
 
+@cache
 def _versions() -> dict[str, str | None]:
     versions: dict[str, str | None] = {"python": platform.python_version()}
     for package in _PACKAGES:

@@ -21,6 +21,8 @@ from .terminal import printable
 _OPEN_FAILURES = 20
 _OPEN_ALL = 5
 _ESTIMATES = 60
+# In standard errors. On a wider axis a bar would hide behind its point.
+_REACH = 24
 _LADDER = re.compile(r"^ +(?:n +)?h +error +order(?:\n +\d.*)+", re.MULTILINE)
 _UNNOTICED = {
     "survived": ("Survived, and changed the output", "No check noticed these edits, although the results differ."),
@@ -211,7 +213,7 @@ def _estimates(estimates: list[dict[str, Any]]) -> str:
         return ""
     shown = estimates if len(estimates) <= _ESTIMATES else sorted(estimates, key=_distance, reverse=True)[:_ESTIMATES]
     deviations = [_deviation(estimate) for estimate in shown]
-    reach = math.ceil(min(max(4.0, *(abs(deviation or 0) + 1 for deviation in deviations)), 12))
+    reach = math.ceil(min(max(4.0, *(abs(deviation or 0) + 1 for deviation in deviations)), _REACH))
     rows = (_estimate(estimate, deviation, reach) for estimate, deviation in zip(shown, deviations, strict=True))
     notes = []
     if any(deviation is not None for deviation in deviations):

@@ -7,6 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 FORMAT_1 = Path(__file__).parent / "data" / "report-format-1.json"
 SCHEMA = json.loads(resources.files("pytest_physverify._reports").joinpath("report.schema.json").read_text())
@@ -43,6 +44,13 @@ EVERY_KIND = textwrap.dedent(
         verify(Result("FAIL", "<i>a</i>", "b|c,d", "<u>1 & 2</u> [x](y) *z* `q` 5% \x1b[1m\n::notice::text"))
     """
 )
+
+
+@pytest.fixture(autouse=True)
+def only_our_plugin(monkeypatch):
+    """Loading the other installed plugins is most of the cost of a nested run."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_physverify.plugin")
 
 
 def strict(text):

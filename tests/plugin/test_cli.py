@@ -71,6 +71,7 @@ def test_ctrl_c_has_its_own_status(pytester):
     assert main(["run"]) == 130
 
 
+@physverify.slow
 def test_the_module_runs_as_the_command_where_warnings_are_errors(pytester):
     project(pytester.path)
     pytester.makeini("[pytest]\nfilterwarnings = error\naddopts = -s")
@@ -83,7 +84,7 @@ def test_the_module_runs_as_the_command_where_warnings_are_errors(pytester):
     ("kind", "right", "wrong"),
     [
         ("ode", "k2 = slope(t + dt / 2,", "k2 = slope(t,"),
-        ("pde", "source(x, t + dt / 2)", "source(x, t)"),
+        pytest.param("pde", "source(x, t + dt / 2)", "source(x, t)", marks=physverify.slow),
         pytest.param("ising", "0) / T)", "0) / (1.01 * T))", marks=physverify.slow),
     ],
     ids=["ode", "pde", "ising"],

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_physverify._reports import document, github
 
-from .reporting import EVERY_KIND, FORMAT_1
+from .reporting import EVERY_KIND, FORMAT_1, only_our_plugin  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 MANY = """

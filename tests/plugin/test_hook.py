@@ -9,7 +9,7 @@ import pytest
 import pytest_physverify as physverify
 from pytest_physverify._cli import main
 
-from .reporting import lower_the_order, project
+from .reporting import lower_the_order, only_our_plugin, project  # noqa: F401
 
 
 @pytest.fixture
@@ -43,6 +43,7 @@ def test_it_is_silent_until_an_edit_breaks_a_check(hook, tmp_path):
     assert len(said) < 1200
 
 
+@physverify.slow
 def test_an_edit_that_does_not_compile_goes_back(hook, tmp_path):
     (tmp_path / "solver.py").write_text("def error(h:\n")
     status, said = hook(hook_event_name="Stop", tool_input=None)

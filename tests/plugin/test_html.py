@@ -72,8 +72,10 @@ def test_every_string_of_a_run_stays_text(report):
         return f'{value}"><u>' if value and isinstance(value, str) and key not in ("verdict", "outcome") else value
 
     report["problems"].append("lost")
-    assert [tag for tag, _ in tags_of(page.render(marked(report)))] == [tag for tag, _ in tags_of(page.render(report))]
-    assert "&lt;u&gt;1 &amp; 2&lt;/u&gt;" in page.render(report)
+    text = page.render(marked(report))
+    assert "<u>" not in text
+    assert "lost&quot;&gt;&lt;u&gt;" in text
+    assert "&lt;u&gt;1 &amp; 2&lt;/u&gt;" in text
 
 
 def test_survivors_are_listed_by_whether_they_changed_the_output(report):

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_physverify._reports import document, page
 
-from .reporting import EVERY_KIND, FORMAT_1, SCHEMA, strict
+from .reporting import EVERY_KIND, FORMAT_1, SCHEMA, only_our_plugin, strict  # noqa: F401
 
 PASSING = "from physverify_core import Result\ndef test_ok(verify):\n    verify(Result('PASS', 'ok'))\n"
 

@@ -9,7 +9,7 @@ import pytest
 import pytest_physverify as physverify
 from pytest_physverify._cli import main
 
-from .reporting import lower_the_order, project
+from .reporting import lower_the_order, only_our_plugin, project  # noqa: F401
 
 mcp = pytest.importorskip("mcp", reason="needs the mcp extra")
 TABLE = "cells,error\n100,4.000e-2\n400,1.000e-2\n1600,2.500e-3\n"
@@ -103,6 +103,27 @@ def test_neither_links_nor_configuration_lead_outside_its_folder(root):
             assert "leads outside" in answer.content[0].text
 
     talk(root, conversation)
+
+
+@physverify.slow
+@pytest.mark.skipif(os.name != "posix", reason="looks for the process with signal 0")
+def test_cancelling_a_call_ends_its_process(tmp_path):
+    mark = project(tmp_path) / "pid"
+    (tmp_path / "solver.py").write_text(
+        "import os, time\nopen('new', 'w').write(str(os.getpid()))\nos.rename('new', 'pid')\ntime.sleep(300)"
+    )
+
+    async def conversation(client):
+        call = asyncio.create_task(client.call_tool("run_checks", {}))
+        while not (mark.exists() or call.done()):
+            await asyncio.sleep(0.05)
+        call.cancel()
+        with pytest.raises(ProcessLookupError):
+            for _ in range(1200):
+                os.kill(int(mark.read_text()), 0)
+                await asyncio.sleep(0.05)
+
+    talk(tmp_path, conversation, stdio=True)
 
 
 def test_without_the_sdk_it_says_what_to_install(monkeypatch, capsys):

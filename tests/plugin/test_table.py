@@ -6,6 +6,7 @@ import math
 
 import pytest
 
+import pytest_physverify as physverify
 from pytest_physverify._cli import main
 
 STEPS = [0.1, 0.05, 0.025, 0.0125]
@@ -78,6 +79,7 @@ SAME = {
     "latex": "\\hline\n" + CLEAN.replace(",", " & ").replace("\n", " \\\\\n").replace("h &", "$h$ &") + "\\hline\n",
     "fenced": f"```csv\n{CLEAN}```\n",
     "full-width digits": CLEAN.replace("0.1,", "\uff10\uff0e\uff11,"),
+    "total row": rows("mesh,h,error", [*"abcd", "Total"], [*STEPS, 0.1875], [*ERRORS, 0.0412]),
     "footer": CLEAN + "fitted order,2.00\nTotal time: 3.2 s\n",
     "header again": CLEAN.replace("\n0.025", "\nh,error\n0.025"),
     "row twice": CLEAN + "0.1,3.100e-02\n",
@@ -150,6 +152,8 @@ REFUSED = {
     "damaged last step": (CLEAN + "O.00625,4.8e-4\n", "line 6, h"),
     "damaged first step": (CLEAN.replace("0.1,", "O.1,"), "line 2, h"),
     "word before the last step": (rows("error,h", [*ERRORS, "crashed"], [*STEPS, 0.006]), "'crashed'"),
+    "spreadsheet error up front": (CLEAN.replace("0.1,", "#N/A,"), "line 2, h"),
+    "word up front": (CLEAN.replace(",", "\t").replace("0.1\t", "about 0.1\t"), "line 2"),
     "absent last step": (CLEAN + ",4.8e-4\n", "line 6, h"),
     "fortran overflow": (CLEAN + "0.00625,*******\n", "Fortran"),
     "text inside": (CLEAN.replace("\n0.025", "\nsecond scheme\n0.025"), "line 4"),
@@ -176,7 +180,7 @@ def test_only_a_coarse_run_may_blow_up(order, blown):
 
 
 @pytest.mark.parametrize("form", [".3f", ".4f", ".5f", ".6f", ".0e", ".1e", ".2g"])
-@pytest.mark.parametrize("steps", [".3f", ".2g", "g"])
+@pytest.mark.parametrize("steps", [".3f", *(pytest.param(form, marks=physverify.slow) for form in (".2g", "g"))])
 def test_rounding_never_turns_a_verdict_into_its_opposite(order, form, steps):
     hs = [2.0**-level for level in range(2, 8)]
     for constant in (0.37, 1.0, 2.9):

@@ -15,9 +15,11 @@ MAX_ROWS = 200
 _MAX_COLUMNS = 100
 _SPACES = " "
 _SEPARATORS = ("\t", ";", "|", "&", ",", _SPACES)
-_COMMENT = re.compile(r"\s*(?:[#%!]+|//)")
-_TRAILING_COMMENT = re.compile(r"\s(?:#(?!N/A|NUM!|DIV/0|VALUE!|REF!|\s?(?:of|cells|dofs?|elements|steps)\b)|!|//).*")
+_SPREADSHEET_ERROR = "N/A|NUM!|DIV/0|VALUE!|REF!|NAME[?]"
+_COMMENT = re.compile(rf"\s*(?!#(?:{_SPREADSHEET_ERROR}))(?:[#%!]+|//)")
+_TRAILING_COMMENT = re.compile(rf"\s(?:#(?!{_SPREADSHEET_ERROR}|\s?(?:of|cells|dofs?|elements|steps)\b)|!|//).*")
 _SUMMARY = re.compile(r"total|sum|mean|average|order|rate|slope|fit|time|elapsed|extrapolat|exact|page", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 _RULE = re.compile(r"[-=+|:;,&*_~\s\u2500-\u257f]*|\s*(?:\\[a-z]+|```)\S*\s*")
 
 
@@ -113,13 +115,17 @@ def _table(lines: list[Line], texts: list[tuple[int, str]], separator: str) -> T
 
     def is_row(line: Line) -> bool:
         """A damaged row is a row too, so that it is refused: without it the table might pass."""
-        shaped = any(line.numeric) and len(line.cells) == widest and not _SUMMARY.search(line.text)
-        return shaped or any(line.numeric[lead : lead + 1])
+        if any(_TOTAL.fullmatch(cell) for cell in line.cells):
+            return False
+        shaped = line.has_numbers or (any(line.numeric) and len(line.cells) == widest)
+        return (shaped and not _SUMMARY.search(line.text)) or any(line.numeric[lead : lead + 1])
 
     start = lines.index(first)
     while start and any(lines[start - 1].numeric[lead : lead + 1]) and 1 < len(lines[start - 1].cells) <= widest:
         start -= 1
-    end = max(index for index, line in enumerate(lines) if is_row(line)) + 1
+    end = max((index + 1 for index, line in enumerate(lines) if is_row(line)), default=0)
+    if end <= start or not is_row(first):
+        raise ValueError(f"line {first.number} ({first.text[:60]!r}) is a summary, not a row: start it with #")
     above = [item for item in texts if item[0] < lines[start].number]
     header_line, header = _header(above[-20:], separator, [line for line in lines[start:end] if is_row(line)])
     if header:
