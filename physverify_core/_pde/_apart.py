@@ -39,6 +39,11 @@ class Apart:
         return Runs(claim, case, Steps(claim, Rates(case).fastest, t_end))
 
     @property
+    def _steps(self) -> Steps:
+        assert self.runs.steps is not None
+        return self.runs.steps
+
+    @property
     def _note(self) -> str:
         if self.runs.case.t_end == self._case.t_end:
             return ""
@@ -74,9 +79,8 @@ class Apart:
         return outcome.result(note, self._note)
 
     def _stable(self, n: int) -> int:
-        assert self.runs.steps is not None
         self.runs[n]  # finds any margin that the scheme needs
-        return max(self.runs.steps.stable(n), FIRST_LEVEL)
+        return max(self._steps.stable(n), FIRST_LEVEL)
 
     def _difference(self, n: int, field: str, n_steps: int) -> Sample:
         rough: Output = self._outputs(n, n_steps)[field]
@@ -87,7 +91,7 @@ class Apart:
 
     def _in_time(self, n: int) -> Outcome:
         first = self._stable(n)
-        work_per_step = self.runs.work[n] / self.runs.steps(n) if self.runs.steps else 0.0
+        work_per_step = self.runs.work[n] / self._steps(n)
         every = [
             Series(f"error in time{self.runs.problem.of(field)}", p, partial(self._difference, n, field))
             for field, p in (self._claim.p_time or {}).items()
@@ -98,16 +102,15 @@ class Apart:
         )
 
     def _mixed(self, outcome: Outcome, n: int) -> Result | None:
-        """Lax-Wendroff has an error in dt h**2, of first order on a fixed grid and harmless when both are refined."""
+        """Lax-Wendroff's diffusion shrinks with dt: of first order on a fixed grid, but harmless when both are refined."""
         label, ladder = outcome.deciding
         field = next(name for name in self.runs.problem.fields if label == f"error in time{self.runs.problem.of(name)}")
-        n_steps = max(ladder.ns[-1], self._stable(2 * n))
-        coarse, fine = (self._difference(m, field, n_steps).error for m in (n, 2 * n))
-        if not fine < 0.6 * coarse:
+        joint = self.runs.study()
+        before, finest = joint.ns[-2:]
+        coarse, fine = (self._difference(m, field, self._steps(finest)).error for m in (n, finest))
+        if not fine < 0.3 * coarse:
             return None
-        found = f"On a fixed grid the order in time is {ladder.judgement.observed or 0:.2f}, but that error falls with h as well"
-        assert self.runs.steps is not None
-        in_time = math.log2(self.runs.steps(4 * n) / self.runs.steps(2 * n)) * ladder.p
-        if in_time > 1.1 * self._claim.p[field]:
-            return outcome.inconclusive(f"{found.lower()}, so the two cannot be told apart: leave p_time out").result()
-        return order_result(self.runs, f"{found}, so dt and h were refined together.", explain=False)
+        found = f"the order in time is {ladder.judgement.observed or 0:.2f} on a fixed grid, but that error also falls with h"
+        if ladder.p * math.log(self._steps(finest) / self._steps(before), finest / before) > 1.1 * self._claim.p[field]:
+            return outcome.inconclusive(f"{found}, so the two cannot be told apart: leave p_time out").result()
+        return joint.result(f"Here dt and h were refined together: {found}.")

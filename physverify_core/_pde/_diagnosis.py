@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from .._budget import Hang, OutOfTime
 from .._calls import CodeError, Inconclusive, SkipCheck
+from .._convergence.ladder import Ladder
 from .._convergence.roundoff import orders
 from .._convergence.verdict import tolerance
 from .._results import Result, Verdict
@@ -18,7 +20,10 @@ from ._case import Case, case_of
 from ._factors import wrong_factor
 from ._series import Outcome
 from ._solutions import frozen, rms
-from ._study import Runs, has_blown_up
+from ._study import CHEAP_WORK, Runs, has_blown_up
+
+# A code may refuse an altered case. That costs a hint, never the verdict.
+_REFUSALS = (CodeError, Inconclusive, SkipCheck, ValueError)
 
 
 def diagnose(runs: Runs, outcome: Outcome, notes: Sequence[str]) -> Result:
@@ -28,8 +33,15 @@ def diagnose(runs: Runs, outcome: Outcome, notes: Sequence[str]) -> Result:
     cause, seen = "", [largest_error(runs, field, ladder.ns[-1])]
     try:
         cause = next(filter(None, (_attempt(find, runs, outcome) for find in _CAUSES)), "")
+        if not cause and (steady := _on_a_steady_solution(runs, outcome)):
+            still, found = steady
+            if found.ladder.ok and (doubt := _same_steps(runs, ladder.ns[-3:])):
+                return outcome.inconclusive(doubt).result(*notes)
+            seen.append(_steady_words(found.ladder))
+            if found.ladder.judgement.kind == "stalls":  # an error in time may have blurred the first attempt
+                cause = _attempt(partial(wrong_factor, steady=True), still, found)
         if not cause:
-            seen.extend(_observations(runs, outcome))
+            seen += [_instability(runs, outcome), _limiter(runs, ladder)]
     except (OutOfTime, Hang):
         seen.append("The budget ended before the diagnosis did: raise it with --physverify-budget or budget_s=.")
     result = outcome.result(*seen, *notes)
@@ -57,8 +69,7 @@ def largest_error(runs: Runs, field: str, n: int) -> str:
 
 
 def _attempt(find: Callable[[Runs, Outcome], str], runs: Runs, outcome: Outcome) -> str:
-    """A code may refuse an altered case. That costs a hint, never the verdict."""
-    with suppress(CodeError, Inconclusive, SkipCheck, ValueError):
+    with suppress(*_REFUSALS):
         return find(runs, outcome)
     return ""
 
@@ -109,26 +120,47 @@ def _constant_offset(runs: Runs, outcome: Outcome) -> str:
 _CAUSES = (_n_ignored, _source_ignored, _constant_offset, wrong_factor)
 
 
-def _observations(runs: Runs, outcome: Outcome) -> Iterator[str]:
-    ladder = outcome.ladder
-    stable = [n for n in outcome.ns if not has_blown_up(runs[n])]
-    if stable and stable[-1] < outcome.ns[-1] and runs.problem.evolving:
-        yield f"The run stays bounded up to n = {stable[-1]} and blows up beyond, as one with an unstable time step does."
-    elif stable and runs.problem.evolving:
-        yield _attempt(_steady_solution, runs, outcome)
-    if ladder.judgement.kind == "slow" and (ladder.judgement.observed or 0) > 1.15 and len(runs.claim.norms) > 1:
-        mean = orders([1 / n for n in ladder.ns], [_mean_error(runs, n) for n in ladder.ns])[-1]
-        if math.isfinite(mean) and mean >= ladder.p - tolerance(ladder.p):
-            yield f'The mean error has order {mean:.2f}. If a limiter costs order at extrema by design, pass norm="L1".'
+def _on_a_steady_solution(runs: Runs, outcome: Outcome) -> tuple[Runs, Outcome] | None:
+    if runs.problem.evolving and not has_blown_up(runs[outcome.ns[-1]]):
+        with suppress(*_REFUSALS):
+            still = runs.on(case_of(runs.problem, frozen(runs.problem, runs.case._solution)))
+            return still, still.study([n for i, n in enumerate(outcome.ns) if i < 4 or runs.work[n] <= CHEAP_WORK])
+    return None
 
 
-def _mean_error(runs: Runs, n: int) -> float:
-    return sum(float(np.mean(np.abs(output.error))) / (output.scale or 1.0) for output in runs[n].values())
-
-
-def _steady_solution(runs: Runs, outcome: Outcome) -> str:
-    still = runs.on(case_of(runs.problem, frozen(runs.problem, runs.case._solution)))
-    ladder = still.study(outcome.ns[:5]).ladder
+def _steady_words(ladder: Ladder) -> str:
     if ladder.ok:
         return f"A steady solution passes, up to n = {ladder.ns[-1]}: only one that changes in time shows the fault."
     return "A steady solution fails too." if ladder.verdict == Verdict.FAIL else ""
+
+
+def _same_steps(runs: Runs, ns: Sequence[int]) -> str:
+    """An error in time cannot fall while the step stays the same, as it does in a run of less than one stable step."""
+    for coarse, fine in pairwise(ns):
+        if runs.meters[coarse].times == runs.meters[fine].times != set():
+            return (
+                f"a steady solution passes, but the time steps are the same at n = {coarse} and {fine}, so the error in "
+                "time cannot fall: take more steps as n grows, lengthen t_end, or pass p_time="
+            )
+    return ""
+
+
+def _instability(runs: Runs, outcome: Outcome) -> str:
+    bounded = [n for n in outcome.ns if not has_blown_up(runs[n])]
+    if not (bounded and bounded[-1] < outcome.ns[-1] and runs.problem.evolving):
+        return ""
+    return (
+        f"The run stays bounded up to n = {bounded[-1]} and blows up beyond, as it does if the time step is unstable."
+    )
+
+
+def _limiter(runs: Runs, ladder: Ladder) -> str:
+    if ladder.judgement.kind != "slow" or (ladder.judgement.observed or 0) < 1.15 or len(runs.claim.norms) == 1:
+        return ""
+    means = [
+        sum(runs.sample(field, "l1", n).error / (out.scale or 1) for field, out in runs[n].items()) for n in ladder.ns
+    ]
+    order = orders([1 / n for n in ladder.ns], means)[-1]
+    if not order >= ladder.p - tolerance(ladder.p):
+        return ""
+    return f'The mean error has order {order:.2f}. If a limiter costs order at extrema by design, pass norm="L1".'

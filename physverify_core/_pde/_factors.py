@@ -22,7 +22,7 @@ from ._case import Case, case_of
 from ._problem import Problem, T, Term
 from ._rates import Rates
 from ._series import Outcome
-from ._solutions import manufactured
+from ._solutions import frozen, manufactured
 from ._study import CHEAP_WORK, Runs, has_blown_up
 
 _NUDGE = 0.02
@@ -90,7 +90,7 @@ class Trials:
         return Fit(suspects, factors, math.inf)
 
 
-def wrong_factor(runs: Runs, outcome: Outcome) -> str:
+def wrong_factor(runs: Runs, outcome: Outcome, steady: bool = False) -> str:
     """A sentence that names the term and its factor, or nothing."""
     levels = _levels(runs, outcome)
     spare = [n for n in outcome.ladder.ns if n > levels[-1] and not has_blown_up(runs[n])][:1]
@@ -99,10 +99,10 @@ def wrong_factor(runs: Runs, outcome: Outcome) -> str:
         spare = []
     if not all(np.isfinite(_error(runs, n)).all() for n in levels[-2:]):
         return ""
-    trials, fresh = Trials(runs), Trials(runs.on(_fresh_case(runs)))
+    trials, fresh = Trials(runs), Trials(runs.on(_fresh_case(runs, steady)))
     for candidates in _candidates(trials, levels[-2]):
         if found := [words for fit in candidates if (words := _confirmed(fit, trials, fresh, levels, spare))]:
-            rivals = "".join(f" This solution cannot tell that from: {words}" for words in found[1:])
+            rivals = "".join(f"\nOr, as far as these solutions can tell: {words}" for words in found[1:])
             return found[0] + rivals
     return ""
 
@@ -133,16 +133,17 @@ def _levels(runs: Runs, outcome: Outcome) -> list[int]:
 def _briefly(runs: Runs, n: int) -> Runs:
     """A run too short to blow up, even with a diffusion of the wrong sign."""
     t_end = runs.problem.t_end or 0.0
-    halvings = math.ceil(math.log2(max(t_end * Rates(runs.case).fastest(n) / 4, 2)))
+    halvings = math.ceil(math.log2(max(t_end * Rates(runs.case).fastest(n) * 8, 2)))
     return runs.on(Case(replace(runs.problem, t_end=t_end / 2**halvings), runs.case._solution, runs.case._sources))
 
 
-def _fresh_case(runs: Runs) -> Case:
+def _fresh_case(runs: Runs, steady: bool) -> Case:
     """The user's own solution is only rescaled, which keeps the conditions that it was chosen to meet."""
     problem, given = runs.problem, runs.claim.given
     factor = 0.7 + 0.2 * sympy.sin(2.5 * T / problem.t_end + 0.4) if problem.t_end else 0.7
     rescaled = {field: expr if field in problem.ranges else factor * expr for field, expr in given.items()}
-    return case_of(problem, manufactured(problem, runs.claim.seed, rescaled, variant=1))
+    solution = manufactured(problem, runs.claim.seed, rescaled, variant=1)
+    return case_of(problem, frozen(problem, solution) if steady else solution)
 
 
 def _suspects(runs: Runs) -> Iterator[Suspect]:
@@ -196,27 +197,36 @@ def _overlap(problem: Problem, one: Suspect, other: Suspect) -> bool:
 
 
 def _confirmed(coarse: Fit, trials: Trials, fresh: Trials, levels: list[int], spare: list[int]) -> str:
-    (before, n), suspects = levels[-2:], coarse.suspects
+    """The finding in words, if it holds on the fresh solution. A `spare` level is used where the others are too rough."""
+    (first, before, n), suspects, p = levels[-3:], coarse.suspects, min(trials.runs.claim.p.values())
     fine = trials.fit(suspects, n, solves=4)
-    if not fine.residual < 0.5:
+    if not fine.residual < 0.6:
         return ""
     change = fine.factors - coarse.factors
-    if np.max(np.abs(fine.factors - 1 + change / (n / before - 1))) < 0.3 * np.max(np.abs(fine.factors - 1)):
-        return _drifting(coarse, fine, fresh, before, n)
-    factors = fine.factors + change / ((n / before) ** min(trials.runs.claim.p.values()) - 1)
-    if spare and np.max(np.abs(factors - fine.factors)) > 0.03 * np.max(np.abs(factors - 1)):  # too rough to quote
-        return _confirmed(fine, trials, fresh, [*levels, *spare], [])
+    factors = fine.factors + change / ((n / before) ** p - 1)
+    roughness = _norm(factors - fine.factors) / _norm(factors - 1)
+    if roughness > 0.1:
+        # Two levels fit any trend. A third tells a constant plus truncation error from a factor of 1 + O(h).
+        expected = (first**-p - before**-p) / (before**-p - n**-p)
+        if not _norm(coarse.factors - trials.fit(suspects, first, solves=4).factors) > 0.8 * expected * _norm(change):
+            return _drifting(coarse, fine, fresh, before, n)
+    if not (spare and roughness > 0.03) and _cures(fresh, suspects, factors, levels):
+        return _finding(fresh.runs.problem, suspects, factors)
+    return _confirmed(fine, trials, fresh, [*levels, *spare], []) if spare and fine.residual < 0.2 else ""
+
+
+def _cures(fresh: Trials, suspects: tuple[Suspect, ...], factors: NDArray[Any], levels: list[int]) -> bool:
+    """Without its diffusion a scheme may have another order, so an error that all but vanishes also counts."""
     cured = fresh.altered(suspects, factors)
-    left, previous = (_norm(_error(cured, m)) for m in (n, before))
-    gain = _norm(_error(fresh.runs, n)) / left if left else math.inf
-    if not (gain > 3 and (cured.study(levels).ladder.ok or (gain > 200 and left < 0.6 * previous))):
-        return ""
+    previous, left = (_norm(_error(cured, n)) for n in levels[-2:])
+    whole = _norm(_error(fresh.runs, levels[-1]))
+    return left < whole / 2 and (cured.study(levels).ladder.ok or (left < whole / 200 and left < 0.6 * previous))
+
+
+def _finding(problem: Problem, suspects: tuple[Suspect, ...], factors: NDArray[Any]) -> str:
     named = [_words(suspect, float(factor)) for suspect, factor in zip(suspects, factors, strict=True)]
-    alone = (
-        len(suspects) == 1
-        and sum(term.field in {t.field for t in suspects[0].terms} for term in fresh.runs.problem.terms) == 1
-    )
-    if alone and suspects[0].terms[0] in fresh.runs.problem.terms:
+    terms = suspects[0].terms
+    if len(named) == len(terms) == 1 and terms == tuple(term for term in problem.terms if term.field == terms[0].field):
         named[0] += f", which is the same as {_words(Suspect('the source', data=True), float(factors[0]))}"
     return f"The code solves your equation with {' and '.join(named)}; confirmed on a fresh solution."
 
@@ -224,7 +234,12 @@ def _confirmed(coarse: Fit, trials: Trials, fresh: Trials, levels: list[int], sp
 def _drifting(coarse: Fit, fine: Fit, fresh: Trials, before: int, n: int) -> str:
     """A factor of 1 + O(h), which a spacing that is off by one cell gives, or numerical diffusion."""
     suspect, *others = fine.suspects
-    if others or suspect.data or not fine.residual < 0.15:
+    if (
+        others
+        or suspect.data
+        or not fine.residual < 0.15
+        or abs(fine.factors[0] - 1) > 0.7 * abs(coarse.factors[0] - 1)
+    ):
         return ""
     if not _norm(_error(fresh.altered([suspect], fine.factors), n)) < 0.2 * _norm(_error(fresh.runs, n)):
         return ""

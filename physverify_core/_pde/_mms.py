@@ -9,9 +9,10 @@ from .._results import Result, Verdict
 from .._runner import out_of_time
 from ._case import Case, sources_of
 from ._diagnosis import diagnose
+from ._problem import Term
 from ._rates import Rates
 from ._series import Outcome, out_of_budget
-from ._solutions import bump
+from ._solutions import bump, rms
 from ._study import Runs, relative_error, turns_back
 
 _NUDGE = 0.02
@@ -28,7 +29,25 @@ def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
         return outcome.inconclusive(doubt).result(*notes)
     if outcome.ladder.verdict == Verdict.FAIL and explain:
         return diagnose(runs, outcome, notes)
+    if outcome.ladder.ok and explain and (faint := _faint_terms(runs, outcome)):
+        if len(faint) == len(runs.problem.terms):
+            doubt = "the run is too short for any term to change the solution by more than the error: lengthen t_end"
+            return outcome.inconclusive(doubt).result(*notes)
+        listed = ", ".join(f"`{term}`" for term in faint)
+        notes = (f"Too small on this solution to be tested: {listed}. Use larger coefficients or ranges=.", *notes)
     return outcome.result(*notes)
+
+
+def _faint_terms(runs: Runs, outcome: Outcome) -> list[Term]:
+    """The terms that could be left out without changing the result by more than its error."""
+    problem, reach = runs.problem, 1.0
+    if problem.evolving and (fastest := Rates(runs.case).fastest(2)):
+        reach = min(1.0, fastest * (problem.t_end or 0.0)) ** min(problem.evolving.values())
+    sizes = [rms(row) for row in problem.probe(problem.apply(term.expr, runs.case._solution) for term in problem.terms)]
+    resolution = min(ladder.resolution for ladder in outcome.ladders.values())
+    pairs = list(zip(problem.terms, sizes, strict=True))
+    largest = {field: max(size for term, size in pairs if term.field == field) for field in problem.fields}
+    return [term for term, size in pairs if reach * size < resolution * largest[term.field]]
 
 
 def _doubt(runs: Runs, outcome: Outcome) -> str:

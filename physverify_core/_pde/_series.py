@@ -51,7 +51,10 @@ class Outcome(NamedTuple):
         others = [
             f"{round(other.judgement.observed, 2) + 0.0:.2f} in the {name}"
             for name, other in self.ladders.items()
-            if name != label and other.judgement.observed is not None and math.isfinite(other.judgement.observed)
+            if name != label
+            and other.judgement.kind != "blows up"
+            and other.judgement.observed is not None
+            and math.isfinite(other.judgement.observed)
         ]
         lines = [f"{label}: {ladder.summary()}", "" if ladder.ok else ladder.table()]
         lines += [f"The order is {', '.join(others)}." if others else "", *notes]

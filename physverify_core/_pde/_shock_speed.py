@@ -141,7 +141,7 @@ def _judge(shock: _Shock, readings: Sequence[_Reading], final: bool) -> Result:
         advice = "Check the flux, gamma and the end time. A scheme that is not in conservation form does this too."
         return Result(Verdict.FAIL, message="\n".join([head, *rows, advice]), estimates=estimates)
     settling = abs(drift) < 0.1 or (abs(drift) < min(0.5, 0.8 * abs(before)))
-    if (settling and abs(last.cells) < 4) or (final and abs(last.cells) < 1):
+    if (settling and abs(last.cells) < 8) or (final and abs(last.cells) < 1):
         bound = (abs(last.cells) + 0.5) * last.speed_of_a_cell
         message = f"{name} moves at {last.speed:.5g} and {due}; rules out a speed that is off by more than {bound:.0e}"
         return Result(Verdict.PASS, message=message, estimates=estimates)

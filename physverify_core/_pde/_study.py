@@ -162,7 +162,8 @@ class Runs:
         for index in range(len(self.claim.p)):
             own = ladders[index :: len(self.claim.p)]
             settled = relative_error(own[0]) < 0.05 or abs(own[0].judgement.observed or 0.0) < 0.05
-            if turns_back(own[0].samples, own[0].p) or (settled and all(x.verdict == Verdict.FAIL for x in own)):
+            agreed = own[0].verdict == Verdict.FAIL and not any(ladder.ok for ladder in own)
+            if (settled and agreed) or all(turns_back(own[0].samples[:end], own[0].p) for end in (-1, None)):
                 return True
         return False
 
@@ -179,14 +180,15 @@ def has_blown_up(outputs: dict[str, Output]) -> bool:
 
 
 def turns_back(samples: Sequence[Sample], p: float) -> bool:
-    """Whether a small error fell as claimed and now grows steadily, as that of an iteration with a tolerance does.
+    """Whether a small error fell as claimed and now grows, as that of an iteration with a tolerance does.
 
     A wrong constant levels off instead, and an instability grows much faster.
     """
     rates = orders([sample.h for sample in samples], [sample.error for sample in samples])
-    if len(rates) < 3 or not samples[-1].error < 0.03 * (samples[-1].scale or 0.0):
+    if len(rates) < 2 or not samples[-1].error < 0.03 * (samples[-1].scale or 0.0):
         return False
-    return max(rates[:-2]) >= p - 2 * tolerance(p) and all(-4.5 < rate < -0.4 for rate in rates[-2:])
+    # Where a wrong constant cancels the truncation error, the order first rises.
+    return max(rates[:-1]) >= p - 2 * tolerance(p) and rates[-2] < p + tolerance(p) and -2.5 < rates[-1] < -0.4
 
 
 def relative_error(ladder: Ladder) -> float:
