@@ -87,5 +87,6 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         mark.name.startswith("physverify_") and mark.name != "physverify_slow" for mark in item.iter_markers()
     ):
         item.add_marker("physverify")
-    if item.get_closest_marker("physverify_slow") and not item.config.option.physverify_slow:
+    option = item.config.option
+    if item.get_closest_marker("physverify_slow") and not (option.physverify_slow or option.physverify_matrix):
         item.add_marker(pytest.mark.skip(reason="slow: runs under --physverify-slow"))

@@ -12,6 +12,7 @@ import pytest
 
 from . import _transport
 from ._markers import CLAIMS, claim
+from ._seeded import label_of
 
 if TYPE_CHECKING:
     from physverify_core import Report, Result
@@ -26,8 +27,19 @@ class NotVerified(AssertionError):
     """A check did not pass."""
 
     def __init__(self, results: list[Result]) -> None:
-        super().__init__("\n\n".join(map(str, results)))
+        from physverify_core._results import title
+
+        # A code that crashes does so in every check: say it once.
+        groups: dict[tuple[str, ...], list[Result]] = {}
+        for result in results:
+            groups.setdefault((result.verdict, result.message, result.traceback), []).append(result)
+        merged = (replace(group[0], family=", ".join(map(title, group)), name="") for group in groups.values())
+        super().__init__("\n\n".join(map(str, merged)))
         self.inconclusive = all(result.verdict == "INCONCLUSIVE" for result in results)
+
+
+class _Misuse(Exception):
+    """The test is written so that it cannot verify anything."""
 
 
 class Recorder:
@@ -92,15 +104,14 @@ class Recorder:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         if _MISUSE in item.stash:
-            pytest.fail(item.stash[_MISUSE], pytrace=False)
+            raise _Misuse(item.stash[_MISUSE])
         yield
         if self._verdicts == {"SKIP"}:
             pytest.skip(self._skip_reason)
         if not self._verdicts and _promises_a_check(item):
-            pytest.fail(
+            raise _Misuse(
                 "this test ran no check, so it verified nothing: call a physverify fixture in it, "
-                "such as verify(check_order(...)) or verify_ode(...)",
-                pytrace=False,
+                "such as verify(check_order(...)) or verify_ode(...)"
             )
 
     @pytest.hookimpl(wrapper=True)
@@ -119,7 +130,12 @@ class Recorder:
             item.user_properties.append((f"physverify {title(result)}", f"{result.verdict}: {summary}"))
         report = yield
         error = call.excinfo.value if call.excinfo else None
-        if isinstance(error, NotVerified) and report.failed and not given and not item.config.option.fulltrace:
+        if (
+            isinstance(error, NotVerified | _Misuse)
+            and report.failed
+            and not given
+            and not item.config.option.fulltrace
+        ):
             _show_only_the_message(item, call, report)
         allowed = call.when == "call" and report.passed and "INCONCLUSIVE" in self._verdicts
         _transport.attach(report, results, error.inconclusive if isinstance(error, NotVerified) else allowed)
@@ -133,6 +149,7 @@ def _misuse(item: pytest.Item) -> str:
     try:
         for key in CLAIMS:
             claim(item, key)
+        label_of(item)
     except ValueError as error:
         return str(error)
     slow = item.get_closest_marker("physverify_slow")

@@ -48,7 +48,12 @@ class Spec(pytest.Module):
         nodes: list[pytest.Item | pytest.Collector] = []
 
         def gather() -> Result:
-            nodes.extend(super(Spec, self).collect())
+            try:
+                nodes.extend(super(Spec, self).collect())
+            except self.CollectError as error:  # pytest has already worded it, with the traceback
+                return Result(
+                    Verdict.ERROR, message=f"the spec cannot be imported: {error.__cause__}", traceback=str(error)
+                )
             nodes.extend(self._check_items())
             if not nodes:
                 return Result(Verdict.ERROR, message="nothing to collect: define checks(), or a test_* function")

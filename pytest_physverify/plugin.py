@@ -24,6 +24,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     _options.add_options(parser)
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    option = early_config.known_args_namespace
+    if "-" in (option.physverify_json, option.physverify_html):  # a conftest may print as it is imported
+        from ._reports.outputs import reserved_stdout
+
+        stack = ExitStack()
+        early_config.add_cleanup(stack.close)
+        stack.enter_context(reserved_stdout())
+    return (yield)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     _options.use_all_cores(config)  # a wrapper, because xdist reads the option in its own tryfirst hook

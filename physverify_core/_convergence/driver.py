@@ -129,7 +129,8 @@ class _Runs:
             known = as_numbers(f"exact({n})", call(f"exact({n})", known, n))
             if not np.isfinite(known).all():
                 raise CodeError(f"exact({n}) returned NaN or infinity")
-        return self._sample(self.step(n), as_numbers(f"run({n})", got, known.shape) - known, known, got)
+        gap = as_numbers(f"run({n})", got, known.shape) - known
+        return self._sample(self.step(n), gap, known, got)._replace(signed=gap if self.fixed_size else None)
 
     def _sample(self, step: float, gap: NDArray[Any], known: NDArray[Any], got: NDArray[Any]) -> Sample:
         size = self.norm(known)
@@ -203,7 +204,7 @@ def _envelope(runs: _Runs, ladder: Ladder) -> Ladder | None:
     def near(n: int) -> list[Sample]:
         others = sorted({2 * round(n / 2 * 2 ** (-k / 12)) for k in range(12)})
         found = [runs.sample(m, m // 2) for m in others]
-        return [s._replace(h=found[-1].h, error=s.error * (found[-1].h / s.h) ** runs.p) for s in found]
+        return [s._replace(signed=None, h=found[-1].h, error=s.error * (found[-1].h / s.h) ** runs.p) for s in found]
 
     try:
         if not _is_erratic(near(_CHEAP_LEVEL)):

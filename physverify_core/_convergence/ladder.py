@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._budget import OutOfTime
 from .._results import Result, Study, Verdict
 from .._runner import out_of_time
+from .offset import steady_offsets
 from .roundoff import EPS, floors, orders
 from .verdict import Judgement, judge, tolerance
 
@@ -17,13 +18,18 @@ DEPTH = 1e-7
 
 
 class Sample(NamedTuple):
-    """One level's step and error. The finest level's `scale`, `eps` and `noise` set the floor (see `judge`)."""
+    """One level's step and error. The finest level's `scale`, `eps` and `noise` set the floor (see `judge`).
+
+    `signed` is the error as an array of the same shape at every level, if there is one: it lets the ladder
+    extrapolate, and find a fault far below the truncation error.
+    """
 
     h: float
     error: float
     scale: float | None
     eps: float = EPS
     noise: float = 0.0
+    signed: Any = None
 
 
 class Ladder(NamedTuple):
@@ -41,6 +47,11 @@ class Ladder(NamedTuple):
     @property
     def ok(self) -> bool:
         return self.verdict in (Verdict.PASS, Verdict.EXACT)
+
+    @property
+    def has_offset(self) -> bool:
+        """Whether the errors extrapolate to something other than zero."""
+        return _offset(self.samples, self.p)[0] > 2
 
     @property
     def resolution(self) -> float:
@@ -96,7 +107,20 @@ def assess(samples: Sequence[Sample], p: float, ns: Sequence[int] = ()) -> Ladde
     """Judge the samples as they stand."""
     last = samples[-1]
     found = judge([s.h for s in samples], [s.error for s in samples], p, last.scale, last.eps, last.noise)
+    agreeing, size = _offset(samples, p)
+    if agreeing > 2 and found.verdict != Verdict.FAIL:
+        share = f" ({size / last.scale:.1e} of the solution)" if last.scale and last.scale != 1 else ""
+        reason = f"the error shrinks, but towards {size:.2e}{share} instead of 0"
+        found = found._replace(verdict=Verdict.FAIL, kind="stalls", reason=reason)
     return Ladder(found, p, tuple(samples), tuple(ns))
+
+
+def _offset(samples: Sequence[Sample], p: float) -> tuple[int, float]:
+    last = samples[-1]
+    if last.scale is None or any(s.signed is None or s.signed.shape != last.signed.shape for s in samples):
+        return 0, 0.0
+    agreeing, size = steady_offsets([s.h for s in samples], [s.signed for s in samples], p)
+    return (agreeing, size) if size > 5 * floors(last.scale, last.eps, last.noise).flat else (0, 0.0)
 
 
 def refine(
@@ -139,7 +163,11 @@ def _is_firm(history: list[Ladder], next_is_cheap: bool, depth: float) -> bool:
     if kind in ("exact", "floor"):  # one tiny error may be luck
         return history[-2].ok
     if ladder.verdict == Verdict.PASS:
-        return share <= depth or not (next_is_cheap or _drifts(rates, ladder.p))
+        return share <= depth or not (
+            next_is_cheap or _drifts(rates, ladder.p) or _offset(ladder.samples, ladder.p)[0] > 1
+        )
+    if ladder.has_offset:
+        return True
     if history[-2].judgement.kind != kind or kind == "unsettled":
         return False
     # An unstable or unresolved run looks like a fault, until it is fine enough.

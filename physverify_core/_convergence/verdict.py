@@ -133,14 +133,16 @@ def _judge_shortfall(
     before, last = rates[-2:]
     lowest, seen = p - tolerance(p), f"{before:.2f} and {last:.2f}"
     doublings = math.log2(hs[-3] / hs[-1]) / 2
-    if scale and errors[-1] > 0.2 * scale and abs(last - before) > 0.05 and not _keeps_falling(rates):
+    # An unresolved run is about as wrong as the solution is large; it does not outgrow it level after level.
+    runaway = scale and errors[-1] > 2 * scale and len(rates) > 3 and max(rates[-4:]) < 0
+    if scale and errors[-1] > 0.2 * scale and abs(last - before) > 0.05 and not (runaway or _keeps_falling(rates)):
         return _unsettled(f"the error is still as large as the solution, at orders {seen}")
     if doublings < 0.9 and max(rates[-4:]) > p + 1 and abs(last - before) > 0.1:
         return _unsettled(f"the orders ({seen}) follow a dip where two errors cancel")
     # A slow start differs from a stall in that its order creeps up from zero.
     if last < min(0.25, lowest / 2, max(before, 0.0) + 0.03):
-        share = f" ({errors[-1] / scale:.1e} of the solution)" if scale else ""
-        verb = "grows to" if last < -0.5 else "stops falling at"
+        share = f" ({errors[-1] / scale:.1e} of the solution)" if scale and scale != 1 else ""
+        verb = "grows to" if runaway or last < -0.5 else "stops falling at"
         return Judgement(Verdict.FAIL, "stalls", f"the error {verb} {errors[-1]:.2e}{share}, instead of order {p:g}")
     # What an order still lacks roughly halves with the step; allow for twice that.
     if last + 2 * max(last - before, 0.0) / min(doublings, 1.0) >= lowest:

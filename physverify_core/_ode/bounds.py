@@ -9,9 +9,7 @@ import numpy as np
 
 from .system import Layout, Vector
 
-_FORMS = (
-    'bounds must be (lower, upper), each None, a number or shaped like y0; a dict {index: (lower, upper)}; or "trajectory"'
-)
+_FORMS = 'bounds must be (lower, upper), each None, a number or shaped like y0; a dict {index: (lower, upper)}; or "trajectory"'
 
 
 class Bounds(NamedTuple):
@@ -46,7 +44,9 @@ def read_bounds(bounds: Any, layout: Layout, y0: Vector) -> Bounds:
             raise ValueError(f"{_FORMS}; not {bounds!r:.60}") from None
     lower, upper = (side.reshape(-1) for side in sides)
     if layout.complex:
-        lower, upper = (np.stack([side, np.full_like(side, none)], 1).ravel() for side, none in ((lower, -np.inf), (upper, np.inf)))
+        lower, upper = (
+            np.stack([side, np.full_like(side, none)], 1).ravel() for side, none in ((lower, -np.inf), (upper, np.inf))
+        )
     box = Bounds(lower, upper, only_trajectory)
     if not box.hold(y0):
         row = int(np.argmax((y0 < lower) | (y0 > upper)))

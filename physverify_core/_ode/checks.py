@@ -111,7 +111,9 @@ def _is_complex(rhs: Callable[[float, Any], Any], start: NDArray[Any]) -> bool:
     try:
         rate = as_numbers("rhs(0, y0)", call("rhs(0, y0)", rhs, 0.0, start.copy()[()]), start.shape)
     except CodeError as error:
-        raise ValueError(f"{error}. It is called as rhs(t, y), and must return dy/dt shaped like y0") from error.__cause__
+        raise ValueError(
+            f"{error}. It is called as rhs(t, y), and must return dy/dt shaped like y0"
+        ) from error.__cause__
     if not np.isfinite(rate).all():
         raise ValueError("rhs(0, y0) is NaN or infinite: start inside the domain of the equations")
     return rate.dtype.kind == "c"

@@ -51,7 +51,9 @@ def _runs(t_end: float, first: int) -> list[tuple[float, int]]:
     for trap in _TRAPS:
         if not any(trap(*run) for run in runs):
             # Any end time shows the fault, but the user's own makes the better message.
-            tries = [(t_end, n) for n in range(first, 32)] + [(end, n) for n in range(first, _MOST_STEPS) for end in ends]
+            tries = [(t_end, n) for n in range(first, 32)] + [
+                (end, n) for n in range(first, _MOST_STEPS) for end in ends
+            ]
             runs += [run for run in [next((run for run in tries if trap(*run)), None)] if run]
     return runs
 
@@ -74,9 +76,11 @@ def timing(subject: Subject) -> Timing:
         raise SkipCheck("the state hardly moves at t = 0, so it cannot serve as a clock")
     row = int(np.argmax(np.abs(value) / subject.scale))
     shrink = 2.0 ** math.floor(math.log2(0.1 * briskness[best] / rate / subject.t_end))
-    while abs(fixed_steps(subject.f, y, shrink * subject.t_end, 1)[row] - y[row] - shrink * subject.t_end * value[row]) > abs(
-        0.05 * shrink * subject.t_end * value[row]
-    ) and shrink > 1e-12:
+    while (
+        abs(fixed_steps(subject.f, y, shrink * subject.t_end, 1)[row] - y[row] - shrink * subject.t_end * value[row])
+        > abs(0.05 * shrink * subject.t_end * value[row])
+        and shrink > 1e-12
+    ):
         shrink /= 4  # the equations change with time faster than with the state
 
     def progress(t_end: float, n: int, shrink: float) -> float:
@@ -98,7 +102,9 @@ def _lateness(runs: list[tuple[float, int]], progress: list[float]) -> Vector:
     counts, shares = np.array([n for _, n in runs], dtype=float), np.array(progress)
     limit = 2 * shares[1] - shares[0]
     # The code's own rate: rhs's, unless the runs fit another better.
-    rate = min((1.0, limit), key=lambda rate: np.ptp(np.round((shares / rate - 1) * counts, 1)[:2]) + 0.25 * (rate != 1))
+    rate = min(
+        (1.0, limit), key=lambda rate: np.ptp(np.round((shares / rate - 1) * counts, 1)[:2]) + 0.25 * (rate != 1)
+    )
     if abs(limit - shares[0]) * counts[0] < 0.2 * abs(limit):
         rate = limit
     return (shares / rate - 1) * counts

@@ -45,6 +45,13 @@ def is_ignored(subject: Subject) -> bool:
     return measured.size > 0 and not measured.any()
 
 
+def scales_source_by(subject: Subject, factor: float) -> bool:
+    """Whether the source comes out multiplied by `factor` in every row that it reaches."""
+    measured = gains(subject)[reached(subject) & np.isfinite(gains(subject))]
+    close = np.abs(measured - factor) < 0.05 * abs(factor - 1)
+    return abs(factor - 1) > 5e-3 and measured.size > 0 and bool(close.all())
+
+
 def wrong_gain(subject: Subject) -> str:
     """Words for a source that enters with another factor than 1, or nothing."""
     coarse, fine = gains(subject), _gains(subject, 4 * subject.fewest_steps)

@@ -39,7 +39,9 @@ def check_invariant(subject: Subject, name: str, function: Callable[[Any], Any])
     true = {share: strictly(y) for share, y in problem.truth.items()}
     if not np.isfinite([initial, *true.values()]).all():
         raise CodeError("the invariant is NaN or infinite on the true solution")
-    sensitivity = max(float(response(quantity, y, true[share], problem.scale).max()) for share, y in problem.truth.items())
+    sensitivity = max(
+        float(response(quantity, y, true[share], problem.scale).max()) for share, y in problem.truth.items()
+    )
     if sensitivity == 0:
         raise Inconclusive("the invariant does not depend on the state, so it tests nothing")
     size = sensitivity + 1e-3 * float(np.abs(initial).max())
@@ -56,10 +58,14 @@ def check_invariant(subject: Subject, name: str, function: Callable[[Any], Any])
 
     ladder = climb(problem, measure, subject.p, last=trial.ladder.ns[-1] if trial.standing == "holds" else 0)
     if ladder.verdict == "EXACT":
-        ladder = ladder._replace(judgement=ladder.judgement._replace(reason="conserved to round-off at every step size"))
+        ladder = ladder._replace(
+            judgement=ladder.judgement._replace(reason="conserved to round-off at every step size")
+        )
     elif not ladder.ok and (trial.standing == "holds" or trial.keeps_up):
         # A drift's leading term may cancel, but it cannot exceed the error of the state.
-        ladder = ladder.passing("the drift has no steady order, but lies within the error of the state, which converges")
+        ladder = ladder.passing(
+            "the drift has no steady order, but lies within the error of the state, which converges"
+        )
     elif not ladder.ok and not (trial.standing == "guilty" and is_settled(ladder)):
         ladder = ladder.inconclusive(f"the drift has no settled order: {ladder.summary()}; see the reference check")
     return ladder.result(*([] if ladder.ok else explain(trial)), label="drift")

@@ -7,54 +7,89 @@ carried forward by the reference, and compared with the code's state a little la
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
-from .._convergence.ladder import DEPTH, Sample, refine
+from .._calls import CodeError
+from .._convergence.ladder import DEPTH, Ladder, Sample, assess
+from .._convergence.roundoff import floors
+from .._convergence.verdict import Judgement
 from .._results import Result, Verdict
 from .diagnosis import confirmed_fault
 from .subject import Subject
 from .trusted import states_at
 
+_LONGEST_RUN = 512  # in the solution's own time scale
+_MOST_STEPS = 3_000
+
 
 def check_late_segments(subject: Subject, verified: float) -> tuple[Result | None, str]:
-    """A failure if the error over late segments does not shrink with the step; otherwise a note."""
+    """A failure if the error over late segments does not vanish with the step; otherwise a note."""
     pilot = subject.pilot
     reach = pilot.reach if pilot.reach == subject.t_end else 0.9 * pilot.reach
     pace = max(pilot.effort(reach) / reach, pilot.rate(reach) / 2, 16 / reach)
-    reach = min(reach, 512 / pace)
     # A power of two, so that every end time and every step is exact.
-    unit = 2.0 ** math.floor(math.log2(1 / pace))
-    first, last = math.ceil(verified / unit), math.floor(reach / unit)
+    unit = 2.0 ** round(math.log2(1 / pace))
+    first, last = math.ceil(verified / unit), min(math.floor(reach / unit), _LONGEST_RUN)
     if pilot.stiff or last - first < 2:
         return None, ""
     # Equations that change with time are followed all the way; others only at the end, as their states are probed.
-    length = max(2, math.ceil((last - first) / 6)) if pilot.time_dependent else 2
-    marks = sorted({*range(last, first, -length), first}) if pilot.time_dependent else [last - 2, last]
-    worst: dict[int, tuple[int, int]] = {}
+    marks = (
+        sorted({*range(last, first, -math.ceil((last - first) / 4)), first})
+        if pilot.time_dependent
+        else [last - 2, last]
+    )
+    work = _MOST_STEPS * (4 if pilot.time_dependent else 1) * (4 if subject.slow else 1)
+    samples: list[Sample] = []
+    for per_unit in (2**k for k in range(1 if subject.p > 2 else 2, 10)):
+        if per_unit * sum(marks) > work and len(samples) > 1 and not _is_level(samples[-2:]):
+            break
+        samples.append(_measure(subject, marks, unit, per_unit))
+        ladder = assess(samples, subject.p)
+        # In chaos each level meets other states, so its error jumps about: only one that stays put is a verdict.
+        steady = len(samples) > 2 and _is_level(samples[-3:])
+        if steady or ladder.has_offset:
+            return _failure(subject, ladder, [mark * unit for mark in marks], verified), ""
+        if samples[-1].error < 10 * DEPTH:
+            break
+    error = samples[-1].error
+    note = f"From t = {marks[0] * unit:.4g} to {last * unit:.4g}, segments of the run follow rhs to {error:.0e}."
+    return None, note if error < 0.05 else ""
 
-    def measure(n: int) -> Sample:
-        per_unit = n // last
+
+def _measure(subject: Subject, marks: list[int], unit: float, per_unit: int) -> Sample:
+    gaps = np.full((len(marks) - 1, len(subject.y0)), np.nan)
+    try:
         states = [subject.code.solve(subject.y0, mark * unit, mark * per_unit) for mark in marks]
-        errors = np.full((len(marks) - 1, len(subject.y0)), np.nan)
-        for index, (start, end) in enumerate(zip(states, states[1:], strict=False)):
-            span = {"start": marks[index] * unit, "max_step": pilot.longest_step(subject.t_end)}
-            if carried := states_at(subject.f, start, [marks[index + 1] * unit], subject.scale, False, 1e-9, **span):
-                errors[index] = np.abs(end - carried[0]) / np.maximum(subject.scale, np.abs(carried[0]))
-        worst[n] = divmod(int(np.argmax(errors)), errors.shape[1])
-        return Sample(unit / per_unit, float(errors.max()), 1.0, subject.eps, 10 * DEPTH)
+    except CodeError:
+        if per_unit > 16:  # longer steps may overflow
+            raise
+        states = []
+    for index, (start, end) in enumerate(pairwise(states)):
+        options = {"start": marks[index] * unit, "max_step": subject.pilot.longest_step(subject.t_end)}
+        tame = (np.abs(start) < 10 * subject.scale).all()
+        if carried := tame and states_at(
+            subject.f, start, [marks[index + 1] * unit], subject.scale, False, 1e-9, **options
+        ):
+            gaps[index] = (end - carried[0]) / subject.scale
+    return Sample(unit / per_unit, float(np.abs(gaps).max()), 1.0, subject.eps, 10 * DEPTH, gaps)
 
-    levels = [last * 2**k for k in range(2 if subject.p > 2 else 3, 10) if last * 2**k <= 2**15]
-    ladder = refine(measure, levels, 1, cheap=lambda n: False, depth=1e-4)
-    segment, row = worst[ladder.ns[-1]]
-    errors = [sample.error for sample in ladder.samples]
-    # In chaos each level meets other states, so its error jumps about: only one that stays put is a verdict.
-    if ladder.verdict == Verdict.FAIL and min(errors[-3:]) > max(0.6 * max(errors[-3:]), 10 * DEPTH) and errors[-1] < 10:
-        times = f"between t = {marks[segment] * unit:.4g} and {marks[segment + 1] * unit:.4g}"
-        summary = f"the code follows rhs up to t = {verified:.4g}, but not {times}, most of all in {subject.layout.label(row)}"
-        failure = ladder._replace(judgement=ladder.judgement._replace(reason=summary))
-        if errors[-1] < 0.05 or len(errors) > 4:
-            return failure.result(confirmed_fault(subject), label="error over a late segment"), ""
-    if not errors[-1] < 0.05:
-        return None, ""
-    return None, f"From t = {marks[0] * unit:.4g} to {last * unit:.4g}, segments of the run follow rhs to {errors[-1]:.0e}."
+
+def _is_level(samples: list[Sample]) -> bool:
+    """Whether these levels have the same signed error, well above the floor."""
+    last = samples[-1] if len(samples) > 1 else None
+    if last is None or not last.error > 5 * floors(1.0, last.eps, last.noise).likely:
+        return False
+    return all(np.abs(sample.signed - last.signed).max() < 0.1 * last.error for sample in samples)
+
+
+def _failure(subject: Subject, ladder: Ladder, times: list[float], verified: float) -> Result:
+    gaps = np.abs(ladder.samples[-1].signed)
+    segment, row = np.unravel_index(np.argmax(gaps), gaps.shape)
+    reason = (
+        f"the code follows rhs up to t = {verified:.4g}, but not from t = {times[0]:.4g} to {times[-1]:.4g}; the error "
+        f"is largest in {subject.layout.label(int(row))}, before t = {times[int(segment) + 1]:.4g}"
+    )
+    failed = ladder._replace(judgement=Judgement(Verdict.FAIL, "stalls", reason))
+    return failed.result(confirmed_fault(subject), label="error over a late segment")

@@ -19,7 +19,7 @@ from .rates import fastest_rate
 from .subject import Subject
 
 # The answer is exact, so a study can go almost to round-off, where a slip in a coefficient's last digits shows.
-_DEPTH = 1e-10
+_DEPTH = 1e-12
 _NO_ROOM = "no manufactured solution stays inside the domain of rhs: state the domain with bounds=, or pass solution="
 # Central differences of order 8.
 _STENCIL = ((1, 4 / 5), (2, -1 / 5), (3, 4 / 105), (4, -1 / 280))
@@ -43,10 +43,10 @@ def check_order_under_forcing(subject: Subject, solution: Any) -> Result:
     if not trials:
         raise Inconclusive(_NO_ROOM)
     guilty = [trial for trial in trials if trial.standing == "guilty"]
-    last = trials[-1]
-    if last.standing == "holds":
+    holding, last = [trial for trial in trials if trial.standing == "holds"], trials[-1]
+    if len(holding) > len(guilty):
         rows = hook.reached(subject)
-        return last.ladder.result("" if rows.all() else f"The source reaches {rows.sum()} of {len(rows)} rows.")
+        return holding[-1].ladder.result("" if rows.all() else f"The source reaches {rows.sum()} of {len(rows)} rows.")
     if len(guilty) > 1 or (guilty and confirmed_fault(subject)):
         return guilty[0].ladder.result(*explain(guilty[0]))
     advice = "it is too rough for a trusted stepper as well" if last.standing == "rough" else last.ladder.summary()
@@ -60,7 +60,15 @@ def _try(subject: Subject, problems: Iterable[Problem]) -> list[Trial]:
     for problem in problems:
         trials.append(try_problem(problem, _DEPTH))
         holds, guilty = (sum(trial.standing == standing for trial in trials) for standing in ("holds", "guilty"))
-        if holds > guilty or guilty > 1 or (guilty and trials[-1].standing == "guilty" and confirmed_fault(subject)):
+        # Methods of high order are tuned to hide their leading error, and may pass for one order more.
+        marginal = (
+            len(trials) == 1 and subject.p > 4 and (trials[0].ladder.judgement.observed or np.inf) < subject.p - 0.1
+        )
+        if (
+            (holds > guilty and not marginal)
+            or guilty > 1
+            or (guilty and trials[-1].standing == "guilty" and confirmed_fault(subject))
+        ):
             break
     return trials
 
@@ -81,7 +89,9 @@ def _own(subject: Subject, solution: Any) -> Iterator[Problem]:
     if not hook.reached(subject).all():
         needed = np.abs([slope(t) - subject.f(t, path(t)) for t in times]).max(axis=0)
         if (~hook.reached(subject) & (needed > 1e-9 * np.abs([slope(t) for t in times]).max(axis=0))).any():
-            raise Inconclusive("solution= needs a source in rows that the code's does not reach: make it solve those rows")
+            raise Inconclusive(
+                "solution= needs a source in rows that the code's does not reach: make it solve those rows"
+            )
     rate = max(fastest_rate(subject.f, t, path(t), subject.scale) for t in times)
     shortest = min(span / 2, 2 / max(rate, 1e-300))
     for horizon in (span, np.sqrt(span * shortest), shortest, shortest / 2):
@@ -93,7 +103,9 @@ def _packed(subject: Subject, name: str, function: Callable[[float], Any]) -> Pa
 
 
 def _differenced(path: Path, step: float) -> Path:
-    return lambda t: np.sum([weight * (path(t + k * step) - path(t - k * step)) for k, weight in _STENCIL], axis=0) / step
+    return lambda t: (
+        np.sum([weight * (path(t + k * step) - path(t - k * step)) for k, weight in _STENCIL], axis=0) / step
+    )
 
 
 def check_linear_solution(subject: Subject, demanded: bool) -> Result:
@@ -112,7 +124,9 @@ def check_linear_solution(subject: Subject, demanded: bool) -> Result:
     # Half the horizon keeps every method stable, so that round-off stays round-off.
     horizon = box.horizon / 2
     slope = subject.tidy(box.reach * subject.rng(6).uniform(0.5, 1.0, len(box.reach)) / horizon)
-    problem = manufactured(subject, lambda t: box.centre + slope * (t - horizon / 2), lambda t: slope, horizon, box.rate, 1)
+    problem = manufactured(
+        subject, lambda t: box.centre + slope * (t - horizon / 2), lambda t: slope, horizon, box.rate, 1
+    )
     counts = (subject.fewest_steps, 2 * subject.fewest_steps)
     error = float(np.max([problem.sample(n).error for n in counts]))
     words, numbers = f"a solution linear in t comes back with an error of {error:.1e} of its size", {"error": error}

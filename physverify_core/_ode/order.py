@@ -26,7 +26,8 @@ def climb(problem: Problem, measure: Callable[[int], Sample], p: float, depth: f
     levels = sorted({unit * round(first * factor / unit) for factor in factors})
     if subject.levels is not None:
         levels, cheap = sorted({unit * math.ceil(n / unit) for n in subject.levels}), subject.levels[-1] + unit
-    last = last or (levels[-1] if subject.levels else 16 * cheap)
+    # Refining a stiff problem further is of use only if that gets past its fastest time scale.
+    last = last or (levels[-1] if subject.levels else cheap * (8 if problem.resolves(2 * cheap) else 1))
     ladder = refine(measure, [n for n in levels if n <= last], p, cheap=lambda n: n <= cheap, depth=depth, least=cheap)
     checkpoint()
     return ladder
@@ -47,7 +48,7 @@ class Trial(NamedTuple):
     @property
     def keeps_up(self) -> bool:
         """On a rough problem, whether the code converges about as fast as the trusted stepper."""
-        if self.control is None:
+        if self.standing != "rough" or self.control is None:
             return False
         needed = min(_overall_order(self.control), self.ladder.p)
         return self.ladder.samples[-1].error < 1e-2 and _overall_order(self.ladder) > max(0.4, needed - 0.6)
@@ -76,7 +77,9 @@ def try_problem(problem: Problem, depth: float = DEPTH) -> Trial:
         return Trial(problem, ladder, "stiff")
     control = climb(problem, problem.control, 8 if problem.subject.p > 4 else 4, DEPTH / 1000, last=ladder.ns[-1])
     error = ladder.samples[-1].error
-    far_behind = ladder.judgement.kind in ("stalls", "blows up") and not error < 100 * max(s.error for s in control.samples[-2:])
+    far_behind = ladder.judgement.kind in ("stalls", "blows up") and not error < 100 * max(
+        s.error for s in control.samples[-2:]
+    )
     if is_settled(ladder) and (_is_smooth(control) or far_behind):
         return Trial(problem, ladder, "guilty", control)
     return Trial(problem, ladder, "unsettled" if _is_smooth(control) else "rough", control)

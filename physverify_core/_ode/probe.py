@@ -26,6 +26,7 @@ class Finding(NamedTuple):
     rows: list[int]
     rate: Vector
     gap: Vector
+    share: float  # of the first row's terms
 
 
 class _Defect(NamedTuple):
@@ -54,7 +55,7 @@ class Probe:
         # Never ask the code for a run that leaves the domain of the equations.
         end = subject.code.solve(y, tau, n) if np.isfinite(true).all() else true
         roundoff = 2 * n * subject.eps * np.maximum(np.abs(y), np.abs(true)) / tau
-        stuck = (end == y) & (np.abs(true - y) < 1e-5 * n * subject.scale) & (np.abs(end - y) <= 0).all()
+        stuck = (end == y).all() & (np.abs(true - y) < 1e-5 * n * subject.scale)
         bend = np.where(np.isfinite(true), 2 * np.abs((true - y) / tau - self.value), np.inf)
         return _Defect((end - true) / tau, roundoff, bend, stuck)
 
@@ -94,7 +95,7 @@ class Probe:
     def _steady(self, thetas: list[float], defects: list[_Defect], k: int) -> Vector:
         """The rows whose gap is the same at lengths k - 1 and k, and that the longer runs do not contradict."""
         here = defects[k]
-        rows = _alike(defects[k - 1].gap, here.gap) & ~here.stuck.astype(bool)
+        rows = _alike(defects[k - 1].gap, here.gap) & ~here.stuck
         rows &= np.abs(here.gap) > SMALLEST * self.terms + 2 * here.roundoff
         for theta, longer in zip(thetas, defects[: k - 1], strict=False):
             room = 0.25 * np.abs(here.gap) + 3 * (theta * self.most + longer.bend)
@@ -111,7 +112,7 @@ class Probe:
     def _finding(self, kind: str, rows: Vector, gap: Vector) -> Finding | None:
         share = np.nan_to_num(np.abs(gap) / (self.terms + np.abs(gap)))[rows]
         ranked = [int(row) for row in rows[np.argsort(-share.round(3), kind="stable")]]
-        return Finding(kind, self.state, ranked, self.value, gap) if ranked else None
+        return Finding(kind, self.state, ranked, self.value, gap, float(share.max())) if ranked else None
 
 
 def _alike(first: Vector, second: Vector) -> Vector:

@@ -59,7 +59,8 @@ class Problem:
         return np.abs(np.array(states) - list(self.truth.values())) / self.scale
 
     def sample(self, n: int) -> Sample:
-        return Sample(self.horizon / n, float(self.errors(self.run(n)).max()), 1.0, self.subject.eps, self.noise)
+        signed = (np.array(self.run(n)) - list(self.truth.values())) / self.scale
+        return Sample(self.horizon / n, float(np.abs(signed).max()), 1.0, self.subject.eps, self.noise, signed)
 
     def control(self, n: int) -> Sample:
         """The error of a stepper that is known to be right."""
@@ -73,7 +74,13 @@ def _forced(f: Rate, source: Source | None) -> Rate:
 
 
 def referenced(
-    subject: Subject, start: Vector, horizon: float, source: Source | None, shares: tuple[float, ...], rate: float, effort: float
+    subject: Subject,
+    start: Vector,
+    horizon: float,
+    source: Source | None,
+    shares: tuple[float, ...],
+    rate: float,
+    effort: float,
 ) -> Problem | None:
     """A problem solved by a reference at two tolerances, which is trusted only as far as they agree."""
     f, times = _forced(subject.f, source), [share * horizon for share in shares]
@@ -124,8 +131,14 @@ def neighbourhoods(subject: Subject) -> Iterator[Neighbourhood]:
         corners = [centre + 1.25 * reach * way for way in (signs, -signs, np.sign(centre), -np.sign(centre))]
         if all(np.isfinite(subject.f(0.0, corner)).all() for corner in corners):
             rate = max(fastest_rate(subject.f, 0.0, corner, subject.scale, rounds=6) for corner in corners)
-            turning = subject.pilot.clock[min(6, len(subject.pilot.clock) - 1)] if subject.pilot.time_dependent else np.inf
-            horizon = min(2 / max(rate, 1e-300), subject.pilot.reach, np.inf if subject.pilot.stiff else max(turning, subject.t_end / 1e3))
+            turning = (
+                subject.pilot.clock[min(6, len(subject.pilot.clock) - 1)] if subject.pilot.time_dependent else np.inf
+            )
+            horizon = min(
+                2 / max(rate, 1e-300),
+                subject.pilot.reach,
+                np.inf if subject.pilot.stiff else max(turning, subject.t_end / 1e3),
+            )
             yield Neighbourhood(centre, reach, rate, horizon)
 
 

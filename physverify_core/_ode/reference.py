@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .._calls import Inconclusive
+from .._convergence.ladder import DEPTH
 from .._results import Result
 from .diagnosis import confirmed_fault, explain
 from .late import check_late_segments
@@ -51,18 +53,23 @@ def compare(subject: Subject) -> Comparison:
     pilot, trials = subject.pilot, list[Trial]()
     for _ in range(24):
         rate = pilot.rate(horizon)
-        problem = referenced(subject, subject.y0, horizon, None, _SHARES, rate, 4 if pilot.stiff else pilot.effort(horizon))
+        problem = referenced(
+            subject, subject.y0, horizon, None, _SHARES, rate, 4 if pilot.stiff else pilot.effort(horizon)
+        )
         if problem is None:
             horizon, why = horizon / 2, "beyond that, errors grow too fast for any reference, as in chaos"
             continue
-        trial = try_problem(problem)
+        # One order less can pass for the claim until the error is tiny, if the claim is high.
+        trial = try_problem(problem, DEPTH if subject.p <= 4 else 1e-10)
         trials.append(trial)
         if trial.standing in ("holds", "guilty") or len(trials) == 4:
             break
         why = _WHY[trial.standing]
         horizon = min(horizon / 4, 16 / rate) if trial.standing == "stiff" and rate else horizon / 4
     if not trials:
-        raise Inconclusive("no reference solution is accurate over any part of the run: check that rhs is continuous at y0")
+        raise Inconclusive(
+            "no reference solution is accurate over any part of the run: check that rhs is continuous at y0"
+        )
     return Comparison(trials[-1], trials[0], why)
 
 
@@ -85,8 +92,8 @@ def _passed(trial: Trial, why: str, *notes: str) -> Result:
     result = trial.ladder.result(*notes)
     summary, *rest = result.message.split("\n")
     part = f"0 <= t <= {horizon:.4g}" + (f" of {subject.t_end:.4g} ({why})" if horizon < subject.t_end else "")
-    fields = {"message": "\n".join([f"{summary}, over {part}", *rest]), "numbers": {**result.numbers, "horizon": horizon}}
-    return Result(**vars(result) | fields)
+    message = "\n".join([f"{summary}, over {part}", *rest])
+    return replace(result, message=message, numbers={**result.numbers, "horizon": horizon})
 
 
 def _passed_in_part(trial: Trial, longest: Trial, why: str) -> Result:

@@ -7,14 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._calls import CodeError
+from .._calls import CodeError, SkipCheck
 from .._results import Result, Verdict
+from . import hook
+from .clock import timing
 from .probe import Finding, Probe
 from .shrinking import search_further, simplest
 from .subject import Subject, shared
 from .system import Vector
 
-_REMEDY = 'If the code is not meant for such states, narrow the search with bounds=(lower, upper) or bounds="trajectory".'
+_REMEDY = (
+    'If the code is not meant for such states, narrow the search with bounds=(lower, upper) or bounds="trajectory".'
+)
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Search:
     resolution: float = 0.0
     finding: Finding | None = None
     on_trajectory: bool = False
+    common_factor: float | None = None
     # The shortest run to trust: some iterations return at once when a step is below their tolerance.
     least_theta: float = 0.0
     unclear_in_a_row: int = 0
@@ -58,10 +63,15 @@ class Search:
 @shared
 def search(subject: Subject) -> Search:
     """Probe the states of the user's run, then states that it never reaches."""
-    found = Search()
-    for _, state in subject.pilot.visited:
+    found, visited = Search(), subject.pilot.visited
+    for _, state in visited:
         if subject.bounds.hold(state) and (finding := found.visit(subject, state)):
-            found.finding, found.on_trajectory = simplest(subject, finding), True
+            others = [
+                Probe(subject, y).confirm() for _, y in visited[1 :: len(visited) // 3 + 1] if subject.bounds.hold(y)
+            ]
+            plainest = max(filter(None, [finding, *others]), key=lambda finding: finding.share)
+            found.finding, found.on_trajectory = simplest(subject, plainest), True
+            found.common_factor = _common_factor(others)
             return found
     if subject.bounds.only_trajectory:
         return found
@@ -77,6 +87,16 @@ def search(subject: Subject) -> Search:
         raise CodeError(f"{error}\nYour own run does not reach that state. {_REMEDY}") from error.__cause__
     found.finding = finding and simplest(subject, finding)
     return found
+
+
+def _common_factor(findings: list[Finding | None]) -> float | None:
+    """The factor by which all rates are off at several states, as when a stepper's weights do not add up to 1."""
+    factors: list[float] = []
+    for finding in findings:
+        if finding is None or finding.kind != "rate":
+            return None
+        factors.extend(1 + finding.gap[finding.rate != 0] / finding.rate[finding.rate != 0])
+    return factors[0] if len(factors) > 2 and np.ptp(factors) < 0.02 * abs(factors[0] - 1) else None
 
 
 def _other_states(subject: Subject) -> Iterator[Vector]:
@@ -131,25 +151,28 @@ def describe(subject: Subject, found: Search) -> str:
         code = true + gap if abs(true + gap) > 1e-3 * abs(gap) else 0.0
         values = f"the code has {code:.{digits}g}, rhs gives {true + 0.0:.{digits}g}"
         lines = [f"d{name}/dt differs from rhs by {size} {where}: {values}", *_other_rows(subject, finding)]
+    if (factor := found.common_factor) is not None:
+        lines.append(f"On your own run, every component's rate is {factor:.6g} times that of rhs.")
+        if subject.code.has_source and hook.scales_source_by(subject, factor):
+            lines = [
+                f"the stepper's weights add up to {factor:.6g}, not 1: every rate and the source come out scaled by that"
+            ]
     if not found.on_trajectory:
         lines.append(f"The code agrees with rhs at the states of your own run. {_REMEDY}")
     return "\n".join(lines)
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.1f}%" if share >= 0.00995 else f"{100 * share:.2g}%" if share > 1e-5 else f"{share:.1e} of it"
+    return (
+        f"{100 * share:.1f}%" if share >= 0.00995 else f"{100 * share:.2g}%" if share > 1e-5 else f"{share:.1e} of it"
+    )
 
 
 def _other_rows(subject: Subject, finding: Finding) -> Iterator[str]:
     names = list(dict.fromkeys(f"d{subject.layout.label(row)}/dt" for row in finding.rows[:12]))
     if len(names) < 2:
         return
-    moving = finding.rate != 0
-    factors = 1 + finding.gap[moving] / finding.rate[moving]
-    if moving.sum() > 1 and np.ptp(factors) < 0.02 * abs(factors[0] - 1):
-        yield f"Every component's rate is {factors[0]:.6g} times that of rhs there."
-    else:
-        yield f"{', '.join(names[1:5])}{' and more' * (len(names) > 5)} also differ{'s' * (len(names) == 2)} there."
+    yield f"{', '.join(names[1:5])}{' and more' * (len(names) > 5)} also differ{'s' * (len(names) == 2)} there."
 
 
 def check_states(subject: Subject) -> Result:
@@ -159,9 +182,11 @@ def check_states(subject: Subject) -> Result:
     if found.finding is not None:
         return Result(Verdict.FAIL, message=describe(subject, found), numbers=numbers)
     if not found.agrees:
+        if fault := timing(subject).fault:
+            raise SkipCheck(f"the right-hand side cannot be read from short runs until this is mended: {fault}")
         message = (
             f"at {found.unclear} of {found.unclear + found.agreed} states, a short run neither follows rhs nor differs "
-            "from it in a steady way: see the other checks, and tighten any tolerance inside the solver"
+            "from it in a steady way: see the other checks, or tighten any tolerance inside the solver"
         )
         return Result(Verdict.INCONCLUSIVE, message=message, numbers=numbers)
     scope = "of your own run" if subject.bounds.only_trajectory else "on and off your own run"

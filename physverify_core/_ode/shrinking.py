@@ -58,8 +58,8 @@ def simplest(subject: Subject, finding: Finding) -> Finding:
         return finding
     from hypothesis import strategies
 
-    def options(value: float) -> Any:
-        rounded = [np.sign(value) * 10.0 ** np.round(np.log10(abs(value) or 1.0)), float(f"{value:.0e}")]
+    def options(value: float, size: float) -> Any:
+        rounded = [np.sign(value) * 10.0 ** np.floor(np.log10(2 * size)), float(f"{value:.0e}")]
         return strategies.sampled_from(list(dict.fromkeys([0.0, *rounded, float(f"{value:.2e}")])))
 
     def again(example: tuple[float, ...]) -> Finding | None:
@@ -70,10 +70,13 @@ def simplest(subject: Subject, finding: Finding) -> Finding:
         except CodeError:
             return None
         same = found and found.kind == finding.kind and found.rows[0] in finding.rows
-        # Zeros must not hide that other equations are wrong as well.
+        # Zeros must hide neither the fault's size nor that other equations are wrong as well.
+        same = (
+            same and found and found.share > finding.share / 2 and probe.rate < 30 * Probe(subject, finding.state).rate
+        )
         return found if found and same and len(found.rows) >= min(len(finding.rows), 2) else None
 
-    return _find(strategies.tuples(*map(options, finding.state)), again, 40, subject.seed) or finding
+    return _find(strategies.tuples(*map(options, finding.state, subject.scale)), again, 40, subject.seed) or finding
 
 
 def search_further(subject: Subject, visit: Callable[[Vector], Finding | None]) -> Finding | None:

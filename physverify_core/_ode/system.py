@@ -105,7 +105,9 @@ def takes_source(integrate: Callable[..., Any]) -> bool:
     try:
         parameters = list(inspect.signature(integrate).parameters.values())
     except (TypeError, ValueError):
-        raise TypeError(f"the signature of integrate cannot be read: pass has_source=. It is called as {forms}") from None
+        raise TypeError(
+            f"the signature of integrate cannot be read: pass has_source=. It is called as {forms}"
+        ) from None
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     required = sum(p.default is p.empty for p in positional)
     if required == 4 or (len(positional) >= 4 and positional[0].name == "source" and required < 4):

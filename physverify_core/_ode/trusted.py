@@ -36,7 +36,14 @@ def steps(f: Rate, y0: Vector, span: tuple[float, float], stiff: bool, most: int
 
 
 def states_at(
-    f: Rate, y0: Vector, times: Sequence[float], scale: Vector, stiff: bool, rtol: float, start: float = 0.0, **options: Any
+    f: Rate,
+    y0: Vector,
+    times: Sequence[float],
+    scale: Vector,
+    stiff: bool,
+    rtol: float,
+    start: float = 0.0,
+    **options: Any,
 ) -> list[Vector] | None:
     """The states at rising `times`, or None if the solver cannot get that far."""
     found: list[Vector] = []

@@ -44,7 +44,7 @@ def test_a_report_of_format_1_still_validates_and_opens():
 
 @pytest.mark.parametrize("flags", [(), ("-s",)], ids=["captured", "not captured"])
 def test_standard_output_holds_only_the_report_whatever_prints(pytester, flags):
-    pytester.makeconftest("" if flags else "print('on import')")
+    pytester.makeconftest("print('on import')")
     pytester.makepyfile(
         """
         import atexit, ctypes, os
