@@ -67,10 +67,10 @@ def whole():
     return [result.verdict, result.message, result.estimates[0].value, result.estimates[0].error]
 
 
-def merged(pytester, *options):
+def merged(pytester, *options, method="runpytest"):
     write(pytester)
     pytester.makeconftest(DUMP)
-    result = pytester.runpytest(*SLOW, "--physverify-seed=7", *options)
+    result = getattr(pytester, method)(*SLOW, "--physverify-seed=7", *options)
     result.assert_outcomes(passed=5)
     result.stdout.fnmatch_lines(["*[[]100%[]]", "1 PASS (seed 7)"])
     return json.loads((pytester.path / "merged.json").read_text())
@@ -103,7 +103,8 @@ def test_shards_run_over_socket_gateways(pytester):
         try:
             ports = [int(server.stdout.readline()) for server in (one, two)]
             gateways = [f"--tx=socket=127.0.0.1:{port}//chdir={pytester.path}" for port in ports]
-            assert merged(pytester, *gateways) == whole()
+            # In a process of its own, since execnet leaves its sockets open.
+            assert merged(pytester, *gateways, method="runpytest_subprocess") == whole()
         finally:
             one.kill()
             two.kill()
