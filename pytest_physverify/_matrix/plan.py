@@ -47,15 +47,6 @@ class Planner:
         yield
         self._config.hook.pytest_deselected(items=[item for item in items if not _is_seeded(item)])
         items[:] = filter(_is_seeded, items)
-        for item in items:  # `slow` keeps a seeded test out of ordinary runs, not out of its table
-            item.own_markers[:] = [mark for mark in item.own_markers if not _is_slow_skip(mark)]
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> None:
-        try:
-            label_of(item)
-        except ValueError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
 
     def pytest_collection_finish(self) -> None:
         paths = {item.path for item in self._collected} - self._files_in_part()
@@ -100,7 +91,3 @@ def _label(solver: str, bug: str | None, predicted: list[str] | None, *rest: Any
 
 def _is_seeded(item: pytest.Item) -> bool:
     return item.get_closest_marker("physverify_seeded") is not None
-
-
-def _is_slow_skip(mark: pytest.Mark) -> bool:
-    return mark.name == "skip" and "--physverify-slow" in str(mark.kwargs.get("reason"))

@@ -244,7 +244,8 @@ SOD = [
         change="the flux's dissipation omits the sound speed",
         symptom="little on Sod's problem; sound in a gas at rest is not damped, and grows",
         predicted=("reference",),
-        note="Not blind: the weak pressure jump was added with this bug known.",
+        note="Not blind: the weak pressure jump was added with this bug known, and the order verdict's rule for an "
+        "error that keeps growing was added after this bug came out INCONCLUSIVE.",
     ),
     Bug(
         "last_step_not_clipped",
@@ -259,6 +260,7 @@ SOD = [
         change="the ghost cells' momentum is negated",
         symptom="none until gas moves at an end, which then acts as a wall",
         predicted=("reference", "patch"),
-        note="Not blind: the uniform stream and the shock that leaves the tube were added with this bug known.",
+        note="Not blind: the uniform stream and the shock that leaves the tube were added with this bug known. "
+        "The periodic budget, which sees it too, was added after the prediction.",
     ),
 ]

@@ -300,6 +300,11 @@ def test_a_misused_marker_fails_its_own_test(project):
     assert project.files() == {}
 
 
+def test_a_misused_marker_fails_in_an_ordinary_run_too(project):
+    project.write(row("seeded('s', 'b', predict=['mms'])", mms="PASS"), row("seeded('s')", "right", mms="PASS"))
+    project.pytester.runpytest().assert_outcomes(passed=1, failed=1)
+
+
 def test_markers_of_one_row_may_not_disagree(project):
     project.write(PROJECT, row('seeded("heat", "sign", predicted=[])', mms="FAIL"))
     result = project.run()
