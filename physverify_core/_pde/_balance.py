@@ -109,7 +109,7 @@ def _judge(budgets: dict[str, list[_Entry]], levels: list[int], tolerance: float
 
 
 def _may_cancel(entry: _Entry) -> bool:
-    return entry.share > 1e-6 and entry.size < 1000 * entry.eps
+    return entry.share > 0.1 and entry.size < 1000 * entry.eps
 
 
 def _failure(key: str, entries: list[_Entry], levels: list[int], note: str) -> Result:

@@ -21,21 +21,20 @@ _NUDGE = 0.02
 def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
     """Study the order. After a FAIL, say what further solves confirm about its cause."""
     outcome = runs.study()
-    try:
-        doubt = _doubt(runs, outcome)
-    except OutOfTime:
-        doubt = out_of_time()
+    faint = _faint_terms(runs, outcome) if outcome.ladder.ok and explain else []
+    if len(faint) == len(runs.problem.terms):
+        doubt = "the run is too short for any term to change the solution by more than the error: lengthen t_end"
+    else:
+        try:
+            doubt = _doubt(runs, outcome)
+        except OutOfTime:
+            doubt = out_of_time()
     if doubt:
         return outcome.inconclusive(doubt).result(*notes)
     if outcome.ladder.verdict == Verdict.FAIL and explain:
         return diagnose(runs, outcome, notes)
-    if outcome.ladder.ok and explain and (faint := _faint_terms(runs, outcome)):
-        if len(faint) == len(runs.problem.terms):
-            doubt = "the run is too short for any term to change the solution by more than the error: lengthen t_end"
-            return outcome.inconclusive(doubt).result(*notes)
-        listed = ", ".join(f"`{term}`" for term in faint)
-        notes = (f"Too small on this solution to be tested: {listed}. Use larger coefficients or ranges=.", *notes)
-    return outcome.result(*notes)
+    listed = ", ".join(f"`{term}`" for term in faint)
+    return outcome.result(listed and f"Too small on this solution to be tested: {listed}.", *notes)
 
 
 def _faint_terms(runs: Runs, outcome: Outcome) -> list[Term]:

@@ -30,7 +30,7 @@ from .._symbolic import (
 )
 
 T = symbol("t")
-_MAX_FIELDS = 16
+_MAX_FIELDS = 32
 _NEEDS_T_END = "t needs t_end=: give the time at which the run ends"
 
 

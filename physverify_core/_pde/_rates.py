@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -46,28 +47,26 @@ class Rates:
 
     def changes_type(self) -> bool:
         """Whether the coefficient of the highest derivatives of a steady problem changes sign."""
-        signs = self._determinants(1e4 * math.pi / self._lengths)[:, 0]
-        return bool(np.all(np.abs(signs.imag) <= np.abs(signs.real)) and signs.real.min() < 0 < signs.real.max())
+        signs = np.linalg.det(self._symbols(1e4 * math.pi / self._lengths)[..., 0])
+        return bool(np.all(np.abs(signs.imag) < np.abs(signs.real)) and len(set(np.sign(signs.real))) > 1)
 
     def _rates(self, n: float) -> NDArray[Any]:
         if n not in self._found:
-            corners = [(1, *signs) for signs in product((1, -1), repeat=len(self._lengths) - 1)]
-            rows = [row for corner in corners for row in self._determinants(math.pi * n * (corner / self._lengths))]
-            roots = [np.roots(row[::-1]) for row in rows if np.isfinite(row).all()]
-            self._found[n] = np.concatenate([[], *roots]) / (self._problem.t_end or 1.0)
+            corners = np.array([(1, *signs) for signs in product((1, -1), repeat=len(self._lengths) - 1)])
+            symbols = np.concatenate([self._symbols(math.pi * n * corner / self._lengths) for corner in corners])
+            self._found[n] = _singular_at(symbols) / (self._problem.t_end or 1.0)
         return self._found[n]
 
-    def _determinants(self, k: NDArray[Any]) -> NDArray[Any]:
-        """At each point, the determinant of the symbol as a polynomial in s t_end, lowest power first."""
+    def _symbols(self, k: NDArray[Any]) -> NDArray[Any]:
+        """At each point where it is defined, a matrix of polynomials in s t_end, lowest power first."""
         size, degree = len(self._problem.fields), max(self._problem.evolving.values(), default=0)
-        matrix = np.zeros((_POINTS, size, size, degree + 1), complex)
+        matrices = np.zeros((_POINTS, size, size, degree + 1), complex)
         for row, column, orders, values in self._entries:
             in_time = sum(orders[len(k) :])
             factor = np.prod((1j * k) ** orders[: len(k)]) / (self._problem.t_end or 1.0) ** in_time
-            matrix[:, row, column, in_time] += factor * values
-        matrix /= np.maximum(np.abs(matrix).max(axis=(2, 3), keepdims=True), 1e-300)
-        found = [_determinant(one) for one in matrix]
-        return np.array([np.pad(row, (0, size * degree + 1 - len(row))) for row in found])
+            matrices[:, row, column, in_time] += factor * values
+        matrices /= np.maximum(np.abs(matrices).max(axis=(2, 3), keepdims=True), 1e-300)
+        return np.asarray(matrices[np.isfinite(matrices).all(axis=(1, 2, 3))])
 
     @cached_property
     def _entries(self) -> list[_Entry]:
@@ -89,17 +88,26 @@ class Rates:
         return entries
 
 
-def _determinant(matrix: NDArray[Any]) -> NDArray[Any]:
-    """Of a matrix of polynomials. Expansion by minors keeps exact zeros, which constraints such as div u = 0 leave."""
-    minors: dict[frozenset[int], Any] = {frozenset(): np.ones(1, complex)}
-    for row in matrix:
-        if len(minors) > 20:
-            checkpoint()
+def _singular_at(symbols: NDArray[Any]) -> NDArray[Any]:
+    """Every s at which one of these matrices of polynomials is singular."""
+    if symbols.shape[-1] == 2:
+        with suppress(np.linalg.LinAlgError):  # a constraint has no time derivative to solve for
+            return np.linalg.eigvals(np.linalg.solve(symbols[..., 1], -symbols[..., 0])).ravel()
+    return np.concatenate([[], *(np.roots(row[::-1]) for row in _determinants(symbols))])
+
+
+def _determinants(symbols: NDArray[Any]) -> NDArray[Any]:
+    """Expansion by minors keeps the exact zeros that constraints such as div u = 0 leave."""
+    count, size, _, width = symbols.shape
+    minors = {frozenset[int](): np.eye(1, size * (width - 1) + 1, dtype=complex).repeat(count, axis=0)}
+    for row in range(size):
         larger: dict[frozenset[int], Any] = {}
         for used, minor in minors.items():
-            for column, entry in enumerate(row):
-                if column not in used and entry.any():
-                    part = (-1) ** sum(other > column for other in used) * np.convolve(minor, entry)
-                    larger[used | {column}] = larger.get(used | {column}, 0) + part
+            if len(minors) > 20:
+                checkpoint()
+            for column in set(np.flatnonzero(symbols[:, row].any(axis=(0, 2))).tolist()) - used:
+                part = sum(np.roll(minor, k, axis=1) * symbols[:, row, column, k, None] for k in range(width))
+                sign = (-1) ** sum(other > column for other in used)
+                larger[used | {column}] = larger.get(used | {column}, 0) + sign * part
         minors = larger
-    return np.asarray(next(iter(minors.values()), np.zeros(1)))
+    return np.asarray(next(iter(minors.values()), np.zeros((0, 1))))

@@ -134,6 +134,8 @@ def _judge(shock: _Shock, readings: Sequence[_Reading], final: bool) -> Result:
     if math.isnan(last.cells):
         head = f"there is no {shock.label} at n = {last.n}: the result is not finite, or has no front between "
         return Result(Verdict.FAIL, message="\n".join([f"{head}{shock.behind:.4g} and {shock.ahead:.4g}", *rows]))
+    if not last.speed_of_a_cell < first.speed_of_a_cell:
+        raise Inconclusive(f"the cells are no smaller at n = {last.n} than at {first.n}: make solve use n")
     estimates = (Estimate(f"{shock.label} speed", last.speed, last.speed_of_a_cell, shock.speed),)
     if abs(last.cells) > 2 and drift * last.cells > 0 and abs(before) > 0.25 and drift / before > 0.8 * growth:
         limit = last.speed + (last.speed - middle.speed) / (last.n / middle.n - 1)

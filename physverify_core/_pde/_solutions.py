@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import sympy
@@ -16,6 +17,7 @@ Solution = dict[str, Expr]
 rms = NORMS["l2"]
 
 _QUARTER = math.pi / 2
+_sin, _cos = (partial(wave, evaluate=False) for wave in (sympy.sin, sympy.cos))  # there is nothing to simplify
 
 
 def manufactured(problem: Problem, seed: int, given: Mapping[str, Expr], variant: int = 0) -> Solution:
@@ -43,9 +45,9 @@ def frozen(problem: Problem, solution: Solution) -> Solution:
 
 def bump(problem: Problem) -> Expr:
     """A shape of size 1 that leaves boundary and initial data alone: flat and zero on every wall and at t = 0."""
-    shape = (T / problem.t_end) ** 2 if problem.t_end else sympy.S.One
+    shape = (T / problem.t_end) ** max(problem.evolving.values(), default=1) if problem.t_end else sympy.S.One
     for name, (low, high) in problem.domain.items():
-        shape *= sympy.sin(math.pi / (high - low) * (symbol(name) - low)) ** 2
+        shape *= _sin(math.pi / (high - low) * (symbol(name) - low)) ** 2
     return shape
 
 
@@ -77,17 +79,17 @@ def _shape(problem: Problem, rng: np.random.Generator, turn: int, pace: float) -
     for axis, (name, (low, high)) in enumerate(problem.domain.items()):
         along = (symbol(name) - low if low else symbol(name)) / (high - low)
         if name in problem.periodic:
-            main *= sympy.sin(2 * math.pi * along + near((axis + turn + 0.5) * _QUARTER, 0.3))
-            ripple *= sympy.sin(4 * math.pi * along + any_phase())
+            main *= _sin(2 * math.pi * along + near((axis + turn + 0.5) * _QUARTER, 0.3))
+            ripple *= _sin(4 * math.pi * along + any_phase())
         else:
             start = near((0.5 + (axis + turn) // 2 % 2) * _QUARTER)
-            main *= sympy.sin(near((2 + (axis + turn) % 2) * _QUARTER) * along + start)
-            broad *= sympy.sin(near(1.3, 0.2) * along + near(0.6, 0.2))
+            main *= _sin(near((2 + (axis + turn) % 2) * _QUARTER) * along + start)
+            broad *= _sin(near(1.3, 0.2) * along + near(0.6, 0.2))
     if problem.t_end:
         slow = min(pace, 1.0) * T / problem.t_end
-        main *= sympy.sin(near(0.8, 0.05) * slow + near(0.6, 0.05))
-        broad *= sympy.cos(near(3.4, 0.2) * pace * T / problem.t_end + near(0.7, 0.2))
-        ripple *= sympy.cos(near(1.1) * slow + near(-0.2))
+        main *= _sin(near(0.8, 0.05) * slow + near(0.6, 0.05))
+        broad *= _cos(near(3.4, 0.2) * pace * T / problem.t_end + near(0.7, 0.2))
+        ripple *= _cos(near(1.1) * slow + near(-0.2))
     return main + broad + ripple
 
 

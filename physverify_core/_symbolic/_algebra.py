@@ -107,12 +107,13 @@ def power(base: Expr, exponent: Expr) -> Expr:
     """base ** exponent, refused before it is computed if it is past the limits."""
     if _is_constant(exponent):
         value = complex(exponent)
-        if not abs(value) <= MAX_EXPONENT:
-            raise ExpressionError(f"an exponent may be at most {MAX_EXPONENT} in size")
-        if value == round(value.real):  # a negative base needs a whole exponent, in Fortran
+        small = abs(value) <= MAX_EXPONENT
+        if small and value == round(value.real):  # a negative base needs a whole exponent, in Fortran
             exponent = sympy.Integer(round(value.real))
-        elif _is_constant(base):
+        elif _is_constant(base):  # such as 10**-34
             return _number(sympy.Pow(base, exponent, evaluate=False))
+        elif not small:
+            raise ExpressionError(f"an exponent may be at most {MAX_EXPONENT} in size")
         elif not base.is_Symbol:  # SymPy would search the base for signs and exact roots
             return sympy.Pow(base, exponent, evaluate=False)
     return bounded(base**exponent)
@@ -125,7 +126,7 @@ def apply(function: Any, *args: Expr) -> Expr:
 
 
 def _is_constant(expr: Expr) -> bool:
-    return not any(node.is_Symbol for node in nodes(expr))
+    return not any(node.is_Symbol or node.func == LAPLACIAN for node in nodes(expr))
 
 
 def _number(expr: Expr) -> Expr:
@@ -158,7 +159,10 @@ def _differentiate(expr: Expr, variable: Expr) -> Expr:
         if node.is_Pow:
             by_base = node.exp * slopes[0] * node.base ** (node.exp - 1)
             return by_base if slopes[1] is sympy.S.Zero else by_base + node * sympy.log(node.base) * slopes[1]
-        if node.func in STANDARD or (node.is_Function and node.func.__name__ in ("sin", "cos", "exp")):
+        if node.func in (sympy.sin, sympy.cos):
+            sign, partner = (1, sympy.cos) if node.func == sympy.sin else (-1, sympy.sin)
+            return sympy.Mul(sign, partner(node.args[0], evaluate=False), slopes[0])
+        if node.func in STANDARD or node.func == sympy.exp:
             return sympy.Add(*(node.fdiff(i + 1) * slope for i, slope in moving))
         if isinstance(node, sympy.Expr):
             return node.diff(variable)

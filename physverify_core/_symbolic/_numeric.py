@@ -20,7 +20,8 @@ _SPACE, _TIME = 1, 2
 _NUMPY: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "conjugate")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
-    **{"Magnitude": np.abs, "Sign": np.sign, "Larger": np.maximum, "Smaller": np.minimum},
+    "Magnitude": np.abs, "Sign": np.sign, "Larger": np.maximum, "Smaller": np.minimum,
+    "DiracDelta": lambda x, *order: 0 * x,  # the derivative of a step, away from it
 }
 
 
@@ -57,8 +58,13 @@ class Tape:
 
     def quietly(self, *inputs: Any) -> list[Any]:
         """The value of each expression, with NaN and no warning where it is undefined."""
-        with np.errstate(all="ignore"):
-            return self.finish(self.prepare(*inputs))
+        try:
+            with np.errstate(all="ignore"):
+                return self.finish(self.prepare(*inputs))
+        except TypeError as error:
+            raise ExpressionError(f"a function of real numbers has a complex argument: {error}") from None
+        except NameError as error:
+            raise ExpressionError(f"NumPy and SciPy cannot evaluate one of the functions: {error}") from None
 
     def _slot(self, node: Expr) -> int:
         if node not in self._slots:

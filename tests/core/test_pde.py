@@ -1,0 +1,204 @@
+"""Correct solvers of many designs pass, and faulty ones fail with their fault named."""
+
+import re
+from functools import partial
+
+import numpy as np
+import pytest
+
+import pytest_physverify as physverify
+from physverify_core import pde_checks, run
+from physverify_core._budget import OutOfTime
+
+from . import pde_solvers as codes
+from .pde_solvers import LINE, PLATE
+
+HEAT = {"p": 2, "equation": "diff(u,t) = 0.1*diff(u,x,2)", "domain": LINE, "t_end": 0.5}
+WAVE = {"p": 2, "equation": "diff(u,t,2) = 4*diff(u,x,2)", "domain": LINE, "t_end": 0.7}
+ADVECTION = {"p": 2, "equation": "diff(u,t) + 0.7*diff(u,x) = 0", "domain": LINE, "t_end": 0.5}
+RING = {"p": 2, "domain": LINE, "t_end": 0.3, "periodic": ("x",)}
+BURGERS = RING | {"p": 4, "equation": "diff(u,t) + u*diff(u,x) = 0.01*diff(u,x,2)"}
+SCHROEDINGER = RING | {"equation": "I*diff(u,t) = -0.05*diff(u,x,2) + abs(u)^2*u"}
+SOUND = RING | {"equation": {"p": "diff(p,t) + 4*diff(v,x) = 0", "v": "diff(v,t) + diff(p,x) + 0.5*v = 0"}}
+POROUS = RING | {"equation": "diff(u,t) = 0.1*diff(u*diff(u,x),x)"}
+ROD = {"p": 2, "equation": "-diff(k*diff(u,x),x) = 0", "domain": LINE, "parameters": {"k": "1 + x^2"}}
+POISSON = {"p": 2, "equation": "-laplacian(u) = 0", "domain": PLATE}
+SCREENED = POISSON | {"equation": "-laplacian(u) + u = 0"}
+NANO = {
+    "equation": "diff(u,t) = 1e-19*laplacian(u)",
+    "domain": {"x": (1e-9, 3e-9)},
+    "t_end": 10,
+    "ranges": (1e24, 2e24),
+}
+CRUST = {"equation": "diff(u,t) = 1e-6*laplacian(u)", "domain": {"x": (0, 1e5)}, "t_end": 3e14, "ranges": (300, 1600)}
+
+
+def row(name, solve, problem, *more, slow=False, **options):
+    return pytest.param(partial(solve, **options), problem, *more, id=name, marks=[physverify.slow] * slow)
+
+
+def results(solve, problem):
+    if solve.func is codes.elements:
+        pytest.importorskip("skfem")
+    return run(pde_checks(solve, **problem))
+
+
+CORRECT = [
+    row("float32", codes.euler_heat, HEAT | {"patch": "(1 + t)*x^2"}, dtype=np.float32),
+    row("nanometres", codes.euler_heat, HEAT | NANO, alpha=1e-19),
+    row("short run", codes.euler_heat, HEAT | {"t_end": 1e-3}),
+    row("stiff", codes.theta_heat, HEAT | {"t_end": 500}),
+    row("leapfrog", codes.leapfrog, WAVE),
+    row("limiter", codes.limited, RING | {"equation": "diff(u,t) + diff(u,x) = 0", "norm": "L1"}),
+    row("Fourier", codes.spectral, BURGERS),
+    row("Chebyshev", codes.chebyshev, POISSON | {"domain": LINE, "p": 8}),
+    row("Robin", codes.robin, ROD),
+    row("staggered system", codes.acoustics, SOUND),
+    row("free constant", codes.periodic_poisson, POISSON | {"domain": LINE, "periodic": "x", "up_to_constant": "u"}),
+    row("conjugate gradients", codes.five_point, POISSON, rtol=1e-5),
+    row("stated tolerance", codes.five_point, POISSON | {"tolerance": 1e-3}, rtol=1e-4, slow=True),
+    row("Crank-Nicolson apart", codes.theta_heat, HEAT | {"p_time": 2}, slow=True),
+    row("Lax-Wendroff apart", codes.advect, ADVECTION | {"p_time": 2}, scheme="lax-wendroff"),
+    row("complex", codes.split_step, SCHROEDINGER, slow=True),
+    row("geological", codes.euler_heat, HEAT | CRUST | {"p_time": 1}, alpha=1e-6, slow=True),
+    row("leapfrog apart", codes.leapfrog, WAVE | {"p_time": 2}, slow=True),
+    row("Fourier apart", codes.spectral, BURGERS | {"p_time": 4}, slow=True),
+    row("system apart", codes.acoustics, SOUND | {"p_time": 4}, slow=True),
+    row("stiff apart", codes.theta_heat, HEAT | {"p_time": 2, "t_end": 500}, slow=True),
+    row("degenerate diffusion", codes.porous, POROUS | {"ranges": (1, 2)}, slow=True),
+    row("Neumann corners", codes.elements, SCREENED, neumann=True, slow=True),
+    row("scattered mesh", codes.elements, SCREENED, mesh="scattered", slow=True),
+    row("disc", codes.elements, SCREENED, mesh="disc", slow=True),
+]
+
+
+@pytest.mark.parametrize(("solve", "problem"), CORRECT)
+def test_a_correct_solver_passes(solve, problem):
+    assert results(solve, problem)
+
+
+@physverify.slow
+@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize(("solve", "problem"), CORRECT[:15])
+def test_it_passes_with_any_seed(solve, problem, seed):
+    assert results(solve, problem | {"seed": seed, "slow": False})
+
+
+@pytest.mark.parametrize(
+    ("solve", "problem", "words"),
+    [
+        row("1%", codes.euler_heat, HEAT, r"^The code .* `0.1\*diff\(u,x,2\)` multiplied by 1.010;", alpha=0.101),
+        row("blows up", codes.euler_heat, HEAT, r"multiplied by -1.00 \(it has the wrong sign\)", alpha=-0.1),
+        row("no source", codes.euler_heat, HEAT, "^The source is ignored", gain=0),
+        row("negated source", codes.euler_heat, HEAT, "with the source multiplied by -1.00", gain=-1),
+        row("nonlinear", codes.spectral, BURGERS, r"`u\*diff\(u,x\)` multiplied by 0.50;", advection=0.5),
+        row(
+            "missing",
+            codes.acoustics,
+            SOUND,
+            r"`0.5\*v` in the equation for v multiplied by 0.00 \(it is missing",
+            damping=0,
+        ),
+        row("one direction", codes.five_point, POISSON, r"`diff\(u,y,2\)` multiplied by 0.25;", fault="dx for dy"),
+        row(
+            "one node",
+            codes.five_point,
+            POISSON,
+            "^max error: order 1.00(?s:.*)the x = 0 and y = -1 boundary",
+            fault="one node",
+        ),
+        row(
+            "wall",
+            codes.robin,
+            ROD,
+            "^rms error: order 1.00(?s:.*)largest at the x = 0 boundary",
+            fault="first-order wall",
+        ),
+        row("unstable", codes.euler_heat, HEAT, "blows up beyond", fault="unstable"),
+        row("in time", codes.theta_heat, HEAT, "A steady solution passes", fault="early source"),
+        row("offset", codes.periodic_poisson, POISSON | {"domain": LINE, "periodic": "x"}, "up_to_constant="),
+        row("fixed grid", lambda case, n: codes.robin(case, 8), ROD, "^n is ignored"),
+        row("first step", codes.leapfrog, WAVE, "^rms error: order 1", fault="first step", slow=True),
+        row("short", codes.euler_heat, HEAT | {"t_end": 1e-3}, "multiplied by 1.10;", alpha=0.11, slow=True),
+        row("complex", codes.split_step, SCHROEDINGER, "multiplied by -1.00", strength=-1, slow=True),
+        # Faults that no factor describes must not be given one.
+        row("spacing", codes.euler_heat, HEAT, "^(rms error|The code acts as if)", fault="spacing", slow=True),
+        row("extra term", codes.euler_heat, HEAT, "^rms error: the error stops", decay=0.1, slow=True),
+        row(
+            "abs",
+            codes.spectral,
+            BURGERS | {"equation": BURGERS["equation"] + " - u"},
+            "^rms",
+            reaction=lambda u: -abs(u),
+            slow=True,
+        ),
+    ],
+)
+def test_a_fault_is_named(solve, problem, words):
+    (result,) = run(pde_checks(solve, **problem)[0]).results
+    assert result.verdict == "FAIL", result
+    assert re.search(words, result.message), result
+
+
+@pytest.mark.parametrize(
+    ("solve", "problem", "words"),
+    [
+        row("returns the exact solution", codes.five_point, POISSON, "does not change with case.source", sweeps=0),
+        row("starts from it", codes.five_point, POISSON, "do not start an iteration from case.exact", sweeps=50),
+        row("loose iteration", codes.five_point, POISSON, "tolerance=", rtol=1e-3),
+        row("ill-posed", codes.porous, POROUS, "ill-posed.*ranges="),
+        row("one step", codes.euler_heat, HEAT | {"t_end": 1e-5}, "the time steps are the same"),
+        row("nothing happens", codes.euler_heat, HEAT | {"t_end": 1e-12}, "lengthen t_end", alpha=0.2),
+    ],
+)
+def test_an_unfit_study_is_no_verdict_on_the_code(solve, problem, words):
+    (result,) = run(pde_checks(solve, **problem)[0]).results
+    assert result.verdict == "INCONCLUSIVE", result
+    assert re.search(words, result.message), result
+
+
+def test_a_term_too_small_to_test_is_named():
+    report = run(pde_checks(codes.euler_heat, **HEAT | {"equation": HEAT["equation"] + " - 1e-9*u^3"}))
+    assert "Too small on this solution to be tested: `1e-09*u**3`" in report.results[0].message
+
+
+def test_a_first_order_error_in_time_hides_until_it_is_measured_alone():
+    asked = []
+
+    def solve(case, n, n_steps):
+        asked.append(0.1 * case.t_end / n_steps * n * n)
+        return codes.euler_heat(case, n, n_steps)
+
+    verdicts = {
+        result.name: result.verdict for result in run(pde_checks(solve, **HEAT, p_time=2, levels=(8, 16, 32))).results
+    }
+    assert verdicts == {"": "PASS", "space": "PASS", "time": "FAIL", "end time": "EXACT"}
+    assert max(asked) < 0.5
+
+
+def test_a_scheme_with_a_tighter_limit_gets_more_steps():
+    def solve(case, n, n_steps):
+        return codes.euler_heat(case, 3 * n, n_steps)
+
+    problem = HEAT | {"p_time": 1, "t_end": 0.1, "levels": (8, 16, 32)}
+    assert run(pde_checks(solve, **problem)[0])
+    assert run(pde_checks(solve, **problem, min_steps=lambda n: 0.2 * n * n)[0])
+
+
+def test_ignoring_n_steps_proves_nothing():
+    result = run(pde_checks(lambda case, n, n_steps: codes.theta_heat(case, n), **HEAT, p_time=2)[2]).results[0]
+    assert result.verdict == "INCONCLUSIVE"
+    assert "same for every n_steps" in result.message
+
+
+@pytest.mark.parametrize("trouble", [OutOfTime, RuntimeError])
+def test_a_diagnosis_that_breaks_leaves_the_failure(trouble):
+    cases = []
+
+    def solve(case, n):
+        cases.append(case)
+        if case is not cases[0]:
+            raise trouble
+        return codes.euler_heat(case, n, gain=0.5)
+
+    assert run(pde_checks(solve, **HEAT)[0]).results[0].verdict == "FAIL"
