@@ -27,6 +27,7 @@ PRIORS = {
 }
 
 _HEAD_SITES = 5  # a larger head makes its dense products dear, a smaller one the tail's rows short
+_LANCZOS_STEPS = 16
 _SERIAL_PRODUCT = 2**18  # above this OpenBLAS wakes its threads, which on a busy machine costs milliseconds
 _NEGLIGIBLE = 2e-11  # of a Chebyshev coefficient
 _BATCH = 48  # Chebyshev terms to a matrix product
@@ -49,14 +50,18 @@ def simulate(instance, times):
 def exact(coupling, fields, bits, times):
     """Evolve within the sector of the initial state's magnetisation."""
     sector = _Sector(coupling, fields, bits)
-    centre, radius = _estimate_spectrum(sector)
+    krylov = _lanczos(sector)
+    centre, radius = _estimate_spectrum(krylov[1])
     traces = np.empty((len(times), bits.size))
     ascending, chunk = np.argsort(np.abs(times)), _MOST_AMPLITUDES // len(sector.start) or 1
     for first in range(0, len(times), chunk):
         rows = ascending[first : first + chunk]
-        while (parts := _sum_series(sector, centre, radius, times[rows])) is None:
+        while (parts := _sum_series(sector, krylov, centre, radius, times[rows])) is None:
             radius *= 1.1
-        traces[rows] = dgemm(1.0, np.einsum("pts,pts->ts", parts, parts).T, sector.spins.T, trans_a=True)
+        for real, imaginary in zip(*parts, strict=True):  # a row at a time stays in the cache
+            real *= real
+            real += np.square(imaginary, out=imaginary)
+        traces[rows] = dgemm(1.0, parts[0].T, sector.spins.T, trans_a=True)
     return traces.reshape(-1, *bits.shape)
 
 
@@ -142,24 +147,45 @@ def _hops(states, bonds):
     return starts, label_of.take((states[:, None] ^ masks).take(np.flatnonzero(opposite.T)))
 
 
-def _estimate_spectrum(sector, steps=16):
-    """The centre and radius of the energies that the initial state reaches, from a few Lanczos steps."""
-    add, before, vector, alphas, betas = sector.scaled(0.0, 1.0), sector.start, sector.start, [], [0.0]
-    for _ in range(steps):
-        after = add(vector, -betas[-1] * before)
+def _lanczos(sector):
+    """A few Krylov vectors of the initial state, and H among them."""
+    add, alphas, betas = sector.scaled(0.0, 1.0), [], [0.0]
+    vectors = np.empty((_LANCZOS_STEPS + 1, len(sector.start)))
+    vectors[0] = before = sector.start
+    for vector, after in itertools.pairwise(vectors):
+        add(vector, np.multiply(before, -betas[-1], out=after))
         alphas.append(np.einsum("s,s", after, vector))
         after -= alphas[-1] * vector
         betas.append(np.einsum("s,s", after, after) ** 0.5)
+        if not np.isfinite(betas[-1]):
+            raise ValueError("J and the fields must be finite")
         if betas[-1] <= 1e-9 * max(betas):
             break
-        before, vector = vector, after / betas[-1]
-    lanczos = np.diag(alphas) + np.diag(betas[1:-1], -1)
-    if not np.isfinite(lanczos).all():
-        raise ValueError("J and the fields must be finite")
-    edges = np.linalg.eigvalsh(lanczos)[[0, -1]]
-    if len(alphas) == steps:  # the estimates still creep outwards: allow again what the last steps added
-        edges += edges - np.linalg.eigvalsh(lanczos[:-2, :-2])[[0, -1]]
+        before = vector
+        after *= 1 / betas[-1]
+    return vectors[: len(alphas)], np.diag(alphas) + np.diag(betas[1:-1], -1) + np.diag(betas[1:-1], 1)
+
+
+def _estimate_spectrum(tridiagonal):
+    """The centre and radius of the energies that the initial state reaches."""
+    edges = np.linalg.eigvalsh(tridiagonal)[[0, -1]]
+    if len(tridiagonal) == _LANCZOS_STEPS:  # the estimates still creep outwards: allow again what the last steps added
+        edges += edges - np.linalg.eigvalsh(tridiagonal[:-2, :-2])[[0, -1]]
     return edges.mean(), 1.002 * np.ptp(edges) / 2 + 1e-12 * abs(edges[1]) or 1.0
+
+
+def _first_terms(krylov, centre, radius, terms):
+    """Fill in the Chebyshev terms that lie in the Krylov space, which need no more products with H. Say how many."""
+    vectors, tridiagonal = krylov
+    unit = np.eye(len(vectors))
+    scaled = (tridiagonal - centre * unit) / radius
+    weights = [unit[0], scaled[0]]
+    while len(weights) < len(vectors):
+        weights.append(2 * scaled @ weights[-1] - weights[-2])
+    for parity in (0, 1):
+        half = np.array(weights[parity::2])
+        dgemm(1.0, vectors.T, half.T, 0.0, terms[parity, : len(half)].T, overwrite_c=True)
+    return len(weights)
 
 
 def _coefficients(phases):
@@ -177,7 +203,7 @@ def _coefficients(phases):
     return series[:, : max(np.flatnonzero(series.any(axis=0))[-1] + 1, 2)]
 
 
-def _sum_series(sector, centre, radius, times):
+def _sum_series(sector, krylov, centre, radius, times):
     """The state's real and imaginary parts, up to a phase, at times of ascending size: one real recurrence for all.
 
     None if the terms grow, which means that an energy lies outside the interval.
@@ -186,11 +212,10 @@ def _sum_series(sector, centre, radius, times):
     memory = np.empty((2, len(times) + _BATCH // 2, len(sector.start)))
     parts, terms = memory[:, : len(times)], memory[:, len(times) :]
     slots = [terms[k % 2, k // 2] for k in range(_BATCH)]
-    slots[0][:], slots[1][:] = sector.start, 0
-    add_doubled(sector.start / 2, slots[1])
+    known = _first_terms(krylov, centre, radius, terms)
     for first in range(0, series.shape[1], _BATCH):
         batch = series[:, first : first + _BATCH]
-        for k in range(0 if first else 2, batch.shape[1]):
+        for k in range(0 if first else known, batch.shape[1]):
             add_doubled(slots[k - 1], np.negative(slots[k - 2], out=slots[k]))
         if not np.abs(slots[batch.shape[1] - 1]).max() < 2:
             return None

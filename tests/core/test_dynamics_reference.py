@@ -72,7 +72,7 @@ def test_two_spins_oscillate_at_4j_for_a_long_time(simulate):
 
 def test_the_method_recovers_from_too_narrow_a_spectrum(monkeypatch):
     instance = PAIR | {"Ly": 4, "fields": [0.3, -0.9, 0.5, 0.1], "initial_bits": [0, 1, 0, 1]}
-    monkeypatch.setitem(METHOD["exact"].__globals__, "_estimate_spectrum", lambda sector: (0.0, 3.0))
+    monkeypatch.setitem(METHOD["exact"].__globals__, "_estimate_spectrum", lambda tridiagonal: (0.0, 3.0))
     assert METHOD["simulate"](instance, [0.1, 9]) == pytest.approx(exact_traces(instance, [0.1, 9]), abs=1e-9)
 
 
