@@ -1,4 +1,7 @@
-"""Checks that tell whether a simulation code solves its equations. Knows nothing of pytest."""
+"""Checks that tell whether a simulation code solves its equations. Knows nothing of pytest.
+
+PYTEST_DONT_REWRITE
+"""
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING

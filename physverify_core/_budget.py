@@ -36,6 +36,7 @@ class Clock:
         # A check that never announces its calls counts as one call.
         self.call_began: float | None = self.deadline - seconds
         self.depth = 0
+        self.foreign: dict[object, bool] = {}  # by function: whether it calls into C
         self.due: type[BaseException] | None = None
 
     def limit(self) -> float:
@@ -92,7 +93,7 @@ def _interrupter(clock: Clock) -> Iterator[Callable[[], None]]:
     """A signal also wakes a sleeping call; where there is none, Python raises at its next instruction."""
     thread = threading.get_ident()
     if not hasattr(signal, "pthread_kill") or threading.current_thread() is not threading.main_thread():
-        yield lambda: _raise_in(thread, clock.due)
+        yield lambda: raise_in(thread, clock.due)
         return
     previous = signal.getsignal(signal.SIGALRM)
     sent = 0
@@ -117,7 +118,8 @@ def _interrupter(clock: Clock) -> Iterator[Callable[[], None]]:
         signal.signal(signal.SIGALRM, signal.SIG_DFL if previous is None else previous)
 
 
-def _raise_in(thread: int, error: type[BaseException] | None) -> None:
+def raise_in(thread: int, error: type[BaseException] | None) -> None:
+    """Have another thread raise `error` at its next Python instruction."""
     import ctypes
 
     if error is not None:

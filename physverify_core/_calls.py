@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 import time
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 from unittest import SkipTest
 
-from ._budget import checkpoint, running
+from ._budget import Clock, checkpoint, running
+from ._foreign import on_own_thread, uses_ctypes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -49,6 +51,8 @@ def call(what: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) ->
             clock.call_began = time.monotonic()
         clock.depth += 1
     try:
+        if clock is not None and clock.depth == 1 and _is_foreign(function, clock):
+            return on_own_thread(partial(function, *args, **kwargs))
         return function(*args, **kwargs)
     except (SkipCheck, CodeError, Inconclusive):
         raise
@@ -61,6 +65,13 @@ def call(what: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) ->
             clock.depth -= 1
             if clock.depth == 0:
                 clock.call_began = None
+
+
+def _is_foreign(function: object, clock: Clock) -> bool:
+    key = getattr(function, "__code__", None) or id(function)
+    if key not in clock.foreign:
+        clock.foreign[key] = uses_ctypes(function)
+    return clock.foreign[key]
 
 
 def as_numbers(what: str, value: object, shape: tuple[int, ...] | None = None) -> NDArray[Any]:

@@ -99,4 +99,5 @@ def _trace(error: BaseException | None) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
     lines = traceback.StackSummary.from_list(theirs or frames).format()
-    return "".join(["Traceback (most recent call last):\n", *lines, *traceback.format_exception_only(error)]).rstrip()
+    ending = [] if isinstance(error, Hang) else traceback.format_exception_only(error)
+    return "".join(["Traceback (most recent call last):\n", *lines, *ending]).rstrip()

@@ -1,11 +1,20 @@
-"""Markers for tests that verify simulation code. Import it as `import pytest_physverify as physverify`."""
+"""Markers for tests that verify simulation code. Import it as `import pytest_physverify as physverify`.
 
+PYTEST_DONT_REWRITE
+"""
+
+import sys
 from typing import TYPE_CHECKING
 
 import pytest
 
-from ._markers import order, stochastic
-from ._seeded import seeded
+# pytest rewrites the asserts in all of a plugin's modules, and does so on every run where it cannot cache them, as
+# in a read-only environment. Ours have none worth that, and pytest has no public way to say so.
+for _finder in sys.meta_path:
+    getattr(_finder, "_must_rewrite", set()).difference_update({__name__, "physverify_core"})
+
+from ._markers import order, stochastic  # noqa: E402
+from ._seeded import seeded  # noqa: E402
 
 if TYPE_CHECKING:
     from physverify_core import SkipCheck, requires

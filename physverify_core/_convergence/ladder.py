@@ -117,7 +117,7 @@ def assess(samples: Sequence[Sample], p: float, ns: Sequence[int] = ()) -> Ladde
 
 def _offset(samples: Sequence[Sample], p: float) -> tuple[int, float]:
     last = samples[-1]
-    if last.scale is None or any(s.signed is None or s.signed.shape != last.signed.shape for s in samples):
+    if last.scale is None or any(s.signed is None for s in samples) or len({s.signed.shape for s in samples}) > 1:
         return 0, 0.0
     agreeing, size = steady_offsets([s.h for s in samples], [s.signed for s in samples], p)
     return (agreeing, size) if size > 5 * floors(last.scale, last.eps, last.noise).flat else (0, 0.0)

@@ -24,6 +24,8 @@ class Bounds(NamedTuple):
 
     def fold(self, y: Vector) -> Vector:
         """The state reflected into the box, which keeps random states off its walls."""
+        if self.hold(y):
+            return y
         y = np.where(y < self.lower, 2 * self.lower - y, np.where(y > self.upper, 2 * self.upper - y, y))
         width = self.upper - self.lower
         outside = (y < self.lower) | (y > self.upper)

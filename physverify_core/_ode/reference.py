@@ -107,7 +107,9 @@ def _passed_in_part(trial: Trial, longest: Trial, why: str) -> Result:
             return ladder.result(*explain(longest))
         error = ladder.samples[-1].error
         note = f"Up to t = {longest.problem.horizon:.4g}, the error with {ladder.ns[-1]} steps is {error:.1e}."
-        return _passed(trial, why, note if np.isfinite(error) else "")
+        if not error < 1:
+            note = f"With {ladder.ns[-1]} steps the whole run blows up, as an explicit method does, and a stiff one should not."
+        return _passed(trial, why, note)
     if subject.horizon is not None:
         return _passed(trial, why)
     failure, note = check_late_segments(subject, trial.problem.horizon)

@@ -23,13 +23,16 @@ class Layout:
         self.shape, self.dtype = like.shape, like.dtype
         self.complex = like.dtype.kind == "c"
         self.double = np.dtype(complex if self.complex else float)
+        self.flat = like.ndim == 1 and not self.complex  # the usual case, on every stage of every step
 
     def pack(self, state: Any) -> Vector:
+        if self.flat:
+            return np.array(state, dtype=float)
         return np.array(state, dtype=self.double, order="C").reshape(-1).view(float)
 
     def unpack(self, vector: Vector) -> Any:
         """A new state in double precision; a plain number if the state is one."""
-        return vector.copy().view(self.double).reshape(self.shape)[()]
+        return vector.copy() if self.flat else vector.copy().view(self.double).reshape(self.shape)[()]
 
     def label(self, row: int) -> str:
         """The component's name, as in y[1]."""
@@ -63,7 +66,8 @@ class Equations:
             rate = np.asarray(self.rhs(t, layout.unpack(y)))
             if rate.dtype.kind == "c" and not layout.complex:  # such as a root of a negative number
                 rate = np.where(rate.imag == 0, rate.real, np.nan)
-            return layout.pack(rate).reshape(y.shape)
+            packed = layout.pack(rate)
+            return packed if packed.shape == y.shape else packed.reshape(y.shape)
         except Exception:
             return np.full(y.shape, np.nan)
 

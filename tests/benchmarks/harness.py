@@ -38,9 +38,8 @@ def peer_python(requirement):
 
 def in_child(code, python=sys.executable):
     """Run `code` in a fresh interpreter on one thread, and return the JSON on the last line that it prints."""
-    done = subprocess.run(
-        [python, "-c", textwrap.dedent(code)], cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True, text=True
-    )
+    env = os.environ | ONE_THREAD | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
+    done = subprocess.run([python, "-c", textwrap.dedent(code)], cwd=ROOT, env=env, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stdout + done.stderr)
     return json.loads(done.stdout.splitlines()[-1])
