@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .._ledger import Mutant
+from .._matrix.markdown import visible
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
@@ -59,30 +60,28 @@ class Progress:
 
 def write_section(terminal: TerminalReporter, mutants: list[Mutant], notes: list[str]) -> None:
     """The mutants that went unnoticed, or with `-v` all, and the counts."""
-    from .._reports.terminal import printable
-
     terminal.section("physverify mutants")
     headings = {outcome: outcome.capitalize() for outcome in _NOTICED if terminal.config.option.verbose > 0}
     unreached = Counter(f"{mutant.path}:{mutant.line}" for mutant in mutants if mutant.outcome == "never reached")
     if unreached:
         terminal.line("Never reached: no selected test runs these lines", bold=True, yellow=True)
         for place, count in unreached.items():
-            terminal.line(printable(f"{place}: {count} mutant(s)"))
+            terminal.line(visible(f"{place}: {count} mutant(s)"))
         terminal.line("")
     for outcome, heading in (headings | _HEADINGS).items():
         if chosen := [mutant for mutant in mutants if mutant.outcome == outcome]:
             terminal.line(heading, bold=True, red=outcome == "survived", yellow=outcome == "unchanged")
             for mutant in chosen:
                 by = f", by {', '.join(mutant.families)}" if mutant.families else ""
-                terminal.line(printable(f"{mutant.path}:{mutant.line}: {mutant.kind}{by}"))
-                terminal.line(printable(f"    - {mutant.before}"))
-                terminal.line(printable(f"    + {mutant.after}"))
+                terminal.line(visible(f"{mutant.path}:{mutant.line}: {mutant.kind}{by}"))
+                terminal.line(visible(f"    - {mutant.before}"))
+                terminal.line(visible(f"    + {mutant.after}"))
             terminal.line("")
     counts = Counter(mutant.outcome for mutant in mutants)
     families = Counter(family for mutant in mutants for family in mutant.families)
     if families:
-        terminal.line(printable("first caught by: " + ", ".join(f"{name} {n}" for name, n in families.most_common())))
+        terminal.line(visible("first caught by: " + ", ".join(f"{name} {n}" for name, n in families.most_common())))
     terminal.line(", ".join(f"{counts[outcome]} {outcome}" for outcome in _LETTERS))
     for note in notes:
-        terminal.line(printable(note))
+        terminal.line(visible(note))
     terminal.line(score(mutants), bold=True)

@@ -204,9 +204,13 @@ class Trial:
         report = yield
         error = call.excinfo.value if call.excinfo else None
         if report.failed and not getattr(error, "inconclusive", False):
-            asserted = isinstance(error, AssertionError | pytest.fail.Exception)
             why = f"{type(error).__name__}: {error}"
-            self._conclude(*(("caught", "assert") if asserted else ("crashed", "")), why)
+            if why.startswith("Failed: Timeout"):  # pytest-timeout's
+                self._conclude("timed out", why=why)
+            elif isinstance(error, AssertionError | pytest.fail.Exception):
+                self._conclude("caught", "assert", why)
+            else:
+                self._conclude("crashed", why=why)
         return report
 
 

@@ -78,7 +78,8 @@ def test_each_outcome_is_told_apart_and_survivors_are_shown(mutate, pytester):
     assert "small = 2e-09" in (pytester.path / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_users_file_and_its_bytecode_stay_clean(mutate, pytester):
+def test_the_users_file_and_its_bytecode_stay_clean(mutate, pytester, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
     pytester.makepyfile(solver=NEGATE)
     before = (pytester.path / "solver.py").stat().st_mtime_ns
     assert mutate(solver=None).outcomes == {"return x": "caught"}
@@ -175,6 +176,16 @@ def test_only_the_tests_that_reach_a_line_run_and_the_first_catch_ends_the_mutan
     assert (log.count("test_elsewhere"), log.count("test_reaches")) == (3, 2 * 3 + 1)
 
 
+def test_a_library_that_only_mutants_need_is_imported_for_the_rest(mutate, pytester):
+    library = pytester.mkdir("site-packages")
+    (library / "costly.py").write_text("with open('imports', 'a') as file:\n    file.write('x')")
+    pytester.syspathinsert(library)
+    check = CHECK.replace("    verify(", "    if solver.f(3.0) != -3.0:\n        import costly\n    verify(")
+    result = mutate("-n1", solver="f = lambda x: x - 2 * x", check=check)
+    assert len(result.mutants) > 5
+    assert (pytester.path / "imports").read_text() == "xx"  # by the first mutant, then by the run
+
+
 def test_a_mutant_that_spins_sleeps_or_dies_costs_only_itself(mutate, monkeypatch):
     monkeypatch.setattr(_campaign, "_limit", lambda *costs: _campaign.Limit(cpu=1, wall=60))
     solver = """
@@ -229,11 +240,37 @@ def test_a_sample_depends_on_the_seed_alone(mutate):
     first.stdout.fnmatch_lines(["a sample of 4 of the * mutants (seed *)"])
 
 
-@pytest.mark.parametrize(("bug", "solver", "outcomes"), [(None, NEGATE, ["caught"]), (None, "f = lambda x: -0", [])])
-def test_a_seeded_baseline_is_judged_by_its_verdicts(mutate, bug, solver, outcomes):
-    check = CHECK.replace("def test", f"import pytest_physverify\n@pytest_physverify.seeded('s', {bug})\ndef test")
+@pytest.mark.parametrize(("solver", "outcomes"), [(NEGATE, ["caught"]), ("f = lambda x: -0", [])])
+def test_a_seeded_baseline_is_judged_by_its_verdicts(mutate, solver, outcomes):
+    check = CHECK.replace("def test", "import pytest_physverify\n@pytest_physverify.seeded('s')\ndef test")
     result = mutate(solver=solver, check=check)
     assert (list(result.outcomes.values()), result.ret) == (outcomes, 0 if outcomes else 1)
+
+
+def test_the_slow_ising_checks_are_not_split_into_shards(mutate):
+    result = mutate("--physverify-slow", "--collect-only", "-q", check="def test_sampler(verify_ising): pass")
+    result.stdout.fnmatch_lines(["*::test_sampler[[]scaling[]]"])
+
+
+def test_an_interrupted_run_reports_what_it_found(mutate):
+    conftest = """
+        import pytest
+
+        @pytest.hookimpl(trylast=True)
+        def pytest_configure(config):
+            terminal = config.pluginmanager.getplugin("terminalreporter")
+            write = terminal.write
+
+            def stop_at_the_first_catch(text, **options):
+                if (text, options) == (".", {"flush": True}):
+                    pytest.exit("stop")
+                write(text, **options)
+
+            terminal.write = stop_at_the_first_catch
+    """
+    result = mutate("-n1", "--physverify-mutate-threshold=0", solver="f = lambda x: x - 2 * x", conftest=conftest)
+    assert (result.ret, len(result.mutants)) == (pytest.ExitCode.INTERRUPTED, 1)
+    result.stdout.fnmatch_lines(["interrupted after 1 of * mutants"])
 
 
 def test_a_plain_test_takes_part_once_it_is_marked(mutate):
