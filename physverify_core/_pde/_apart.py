@@ -48,7 +48,7 @@ class Apart:
         if self.runs.case.t_end == self._case.t_end:
             return ""
         return (
-            f"The run was shortened to t = {self.runs.case.t_end:.3g}, so that an explicit scheme is stable in few steps; "
+            f"The run was shortened to t = {self.runs.case.t_end:.3g}, so that few steps are stable; "
             "min_steps= overrides this."
         )
 
@@ -102,7 +102,7 @@ class Apart:
         )
 
     def _mixed(self, outcome: Outcome, n: int) -> Result | None:
-        """Lax-Wendroff's diffusion shrinks with dt: of first order on a fixed grid, but harmless when both are refined."""
+        """Lax-Wendroff's diffusion shrinks with dt: first order on a fixed grid, harmless when both are refined."""
         label, ladder = outcome.deciding
         field = next(name for name in self.runs.problem.fields if label == f"error in time{self.runs.problem.of(name)}")
         joint = self.runs.study()
@@ -110,7 +110,8 @@ class Apart:
         coarse, fine = (self._difference(m, field, self._steps(finest)).error for m in (n, finest))
         if not fine < 0.3 * coarse:
             return None
-        found = f"the order in time is {ladder.judgement.observed or 0:.2f} on a fixed grid, but that error also falls with h"
+        observed = ladder.judgement.observed or 0
+        found = f"the order in time is {observed:.2f} on a fixed grid, but that error also falls with h"
         if ladder.p * math.log(self._steps(finest) / self._steps(before), finest / before) > 1.1 * self._claim.p[field]:
             return outcome.inconclusive(f"{found}, so the two cannot be told apart: leave p_time out").result()
         return joint.result(f"Here dt and h were refined together: {found}.")

@@ -119,7 +119,8 @@ def _failure(key: str, entries: list[_Entry], levels: list[int], note: str) -> R
     if math.isnan(shares[at]):
         head = f"{key} is NaN or infinite at n = {levels[at]}"
     else:
-        head = f"{key} does not balance: {shares[at]:.1e} of it is {'gained' if entries[at].mismatch > 0 else 'lost'} at n = {levels[at]}"
+        fate = "gained" if entries[at].mismatch > 0 else "lost"
+        head = f"{key} does not balance: {shares[at]:.1e} of it is {fate} at n = {levels[at]}"
     lines = [head, f"{'n':>8}{'mismatch':>12}{'share':>12}"]
     lines += [
         f"{n:>8}{entry.mismatch:>12.3e}{share:>12.3e}" for n, entry, share in zip(levels, entries, shares, strict=True)

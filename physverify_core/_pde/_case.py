@@ -67,7 +67,7 @@ class Field:
         time = space.pop()[()] if len(space) > self._dimensions else np.float64(0)
         sizes = [] if widths is None else self._widths(widths)
         shape = np.broadcast(*space, *sizes, time).shape
-        result = np.empty(shape, self._dtype)
+        result: NDArray[Any] = np.empty(shape, self._dtype)
         self._count(result.size, time)
         weight = len(self._tape) * (len(_gauss(self._dimensions)[1]) if sizes else 1)
         if time.ndim == 0 and result.size * weight <= 4 * _REMEMBERED:
@@ -114,9 +114,9 @@ class Field:
         if self._case.t_end is None:
             return self._prepare(space, sizes)
         key = [(array.shape, array.tobytes()) for array in (*space, *sizes)]
-        for known, _, prepared in reversed(self._grids):
+        for known, _, parts in reversed(self._grids):
             if known == key:
-                return prepared
+                return list(parts)
         prepared = self._prepare(space, sizes)
         self._grids.append((key, sum(getattr(value, "size", 0) for value in prepared), prepared))
         while self._grids and sum(held for _, held, _ in self._grids) > _REMEMBERED:

@@ -20,7 +20,7 @@ from ._case import Case, case_of
 from ._factors import wrong_factor
 from ._series import Outcome
 from ._solutions import frozen, rms
-from ._study import CHEAP_WORK, Runs, has_blown_up
+from ._study import CHEAP_WORK, Runs, has_blown_up, relative_error
 
 # A code may refuse an altered case. That costs a hint, never the verdict.
 _REFUSALS = (CodeError, Inconclusive, SkipCheck, ValueError)
@@ -41,7 +41,7 @@ def diagnose(runs: Runs, outcome: Outcome, notes: Sequence[str]) -> Result:
             if found.ladder.judgement.kind == "stalls":  # an error in time may have blurred the first attempt
                 cause = _attempt(partial(wrong_factor, steady=True), still, found)
         if not cause:
-            seen += [_instability(runs, outcome), _limiter(runs, ladder)]
+            seen += [_instability(runs, outcome), _limiter(runs, ladder), _fixed_walls(runs, field, ladder)]
     except (OutOfTime, Hang):
         seen.append("The budget ended before the diagnosis did: raise it with --physverify-budget or budget_s=.")
     result = outcome.result(*seen, *notes)
@@ -56,16 +56,24 @@ def largest_error(runs: Runs, field: str, n: int) -> str:
         return ""
     if np.max(np.abs(output.error - output.error.mean())) <= 0.01 * sizes.max():
         return f"At n = {n} the error{problem.of(field)} is the same everywhere."
-    place, walls = [], []
-    for (name, (low, high)), x in zip(problem.domain.items(), output.worst, strict=True):
-        place.append(f"{name} = {x:.3g}")
-        walls += [f"{name} = {wall:g}" for wall in (low, high) if abs(x - wall) <= 1.01 * (high - low) / n]
+    place = [f"{name} = {x:.3g}" for name, x in zip(problem.domain, output.worst, strict=True)]
+    walls = _walls(runs, field, n)
     where = f"the {' and '.join(walls)} boundary" if walls else ", ".join(place)
     if walls and len(place) > len(walls):
         where += f" ({', '.join(place)})"
     return (
         f"At n = {n} the error{problem.of(field)} is largest at {where}: {sizes.max() / rms(sizes):.1f} times its rms."
     )
+
+
+def _walls(runs: Runs, field: str, n: int) -> list[str]:
+    """The boundaries that lie within a cell of the largest error."""
+    return [
+        f"{name} = {wall:g}"
+        for (name, (low, high)), x in zip(runs.problem.domain.items(), runs[n][field].worst, strict=True)
+        for wall in (low, high)
+        if abs(x - wall) <= 1.01 * (high - low) / n
+    ]
 
 
 def _attempt(find: Callable[[Runs, Outcome], str], runs: Runs, outcome: Outcome) -> str:
@@ -139,8 +147,8 @@ def _same_steps(runs: Runs, ns: Sequence[int]) -> str:
     for coarse, fine in pairwise(ns):
         if runs.meters[coarse].times == runs.meters[fine].times != set():
             return (
-                f"a steady solution passes, but the time steps are the same at n = {coarse} and {fine}, so the error in "
-                "time cannot fall: take more steps as n grows, lengthen t_end, or pass p_time="
+                f"a steady solution passes, but the time steps are the same at n = {coarse} and {fine}, so the error "
+                "in time cannot fall: take more steps as n grows, lengthen t_end, or pass p_time="
             )
     return ""
 
@@ -149,9 +157,15 @@ def _instability(runs: Runs, outcome: Outcome) -> str:
     bounded = [n for n in outcome.ns if not has_blown_up(runs[n])]
     if not (bounded and bounded[-1] < outcome.ns[-1] and runs.problem.evolving):
         return ""
-    return (
-        f"The run stays bounded up to n = {bounded[-1]} and blows up beyond, as it does if the time step is unstable."
-    )
+    return f"The run stays bounded up to n = {bounded[-1]} and blows up beyond, as with an unstable time step."
+
+
+def _fixed_walls(runs: Runs, field: str, ladder: Ladder) -> str:
+    n = ladder.ns[-1]
+    wrong_there = ladder.judgement.kind == "stalls" and relative_error(ladder) > 0.02 and _walls(runs, field, n)
+    if not wrong_there or field in runs.claim.given:
+        return ""
+    return "Boundary values must come from case. If the code cannot change its own, pass a solution= that meets them."
 
 
 def _limiter(runs: Runs, ladder: Ladder) -> str:

@@ -76,7 +76,7 @@ class Trials:
         return self._responses[suspect, n]
 
     def fit(self, suspects: tuple[Suspect, ...], n: int, solves: int = 0) -> Fit:
-        """Least squares on the responses, then Broyden's method, since a nonlinear code does not respond in proportion."""
+        """Least squares on the responses, then Broyden's method, as a nonlinear code's are not proportional."""
         error = start = _error(self.runs, n)
         slopes = np.column_stack([self.response(suspect, n) for suspect in suspects])
         factors = np.ones(len(suspects))
@@ -197,7 +197,7 @@ def _overlap(problem: Problem, one: Suspect, other: Suspect) -> bool:
 
 
 def _confirmed(coarse: Fit, trials: Trials, fresh: Trials, levels: list[int], spare: list[int]) -> str:
-    """The finding in words, if it holds on the fresh solution. A `spare` level is used where the others are too rough."""
+    """The finding in words, if it holds on the fresh solution. A `spare` level helps if the others are rough."""
     (first, before, n), suspects, p = levels[-3:], coarse.suspects, min(trials.runs.claim.p.values())
     fine = trials.fit(suspects, n, solves=4)
     if not fine.residual < 0.6:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._budget import OutOfTime
+from .._calls import CodeError
 from .._results import Result, Verdict
 from .._runner import out_of_time
-from ._case import Case, sources_of
+from ._case import Case, main_case, sources_of
 from ._diagnosis import diagnose
 from ._problem import Term
 from ._rates import Rates
@@ -16,11 +19,18 @@ from ._solutions import bump, rms
 from ._study import Runs, relative_error, turns_back
 
 _NUDGE = 0.02
+_SIGNS_APART = (
+    "Measured on a positive and on a negative solution: the order is lower where the solution changes sign, "
+    "as it is for an upwind scheme at a sonic point."
+)
 
 
 def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
     """Study the order. After a FAIL, say what further solves confirm about its cause."""
     outcome = runs.study()
+    if signed := _on_either_side_of_zero(runs, outcome):
+        runs, outcome = signed
+        notes = (_SIGNS_APART, *notes)
     faint = _faint_terms(runs, outcome) if outcome.ladder.ok and explain else []
     if len(faint) == len(runs.problem.terms):
         doubt = "the run is too short for any term to change the solution by more than the error: lengthen t_end"
@@ -35,6 +45,30 @@ def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
         return diagnose(runs, outcome, notes)
     listed = ", ".join(f"`{term}`" for term in faint)
     return outcome.result(listed and f"Too small on this solution to be tested: {listed}.", *notes)
+
+
+def _on_either_side_of_zero(runs: Runs, outcome: Outcome) -> tuple[Runs, Outcome] | None:
+    """Where a wave speed changes sign, errors pile up and a correct upwind scheme converges slowly, but only there."""
+    problem, ladder, claim = runs.problem, outcome.ladder, runs.claim
+    free = [field for field in problem.evolving if field not in problem.ranges and field not in claim.given]
+    if ladder.judgement.kind not in ("slow", "unsettled") or out_of_budget(ladder) or problem.is_complex:
+        return None
+    outputs = runs[ladder.ns[-1]]
+    at_zero = [
+        f for f in free if abs(problem.at_end(runs.case._solution[f], outputs[f].worst)) < 0.15 * outputs[f].scale
+    ]
+    if not at_zero or problem.is_linear:
+        return None
+    for span in ((-1.0, -0.2), (0.2, 1.0)):
+        bounded = replace(problem, ranges={**dict.fromkeys(free, span), **problem.ranges})
+        try:
+            other = runs.on(main_case(bounded, claim.seed, claim.given))
+            found = other.study()
+        except (CodeError, ValueError, OutOfTime):
+            return None
+        if not found.ladder.ok:
+            return None
+    return other, found
 
 
 def _faint_terms(runs: Runs, outcome: Outcome) -> list[Term]:
@@ -77,19 +111,17 @@ def _unfit_solution(runs: Runs, outcome: Outcome) -> str:
     problem, rates = runs.problem, Rates(runs.case)
     bound = f"bound the fields, as in ranges={{{problem.fields[0]!r}: (1, 2)}}"
     for field, output in runs[outcome.ladder.ns[-1]].items():
-        when = [problem.t_end] * bool(problem.t_end)
-        (there,) = problem.probe([runs.case._sources[field]], [np.array([x]) for x in (*output.worst, *when)])
-        if not np.isfinite(there).all():
+        if not np.isfinite(problem.at_end(runs.case._sources[field], output.worst)):
             place = ", ".join(f"{name} = {x:g}" for name, x in zip(problem.domain, output.worst, strict=True))
             return f"the source is infinite at {place}, on the grid: pass a solution= that is regular there"
     if not problem.evolving:
         return f"the equation changes type on the manufactured solution: {bound}" if rates.changes_type() else ""
     t_end = problem.t_end or 0.0
     if rates.growth(4096) > 4 * rates.growth(256) and rates.growth(4096) * t_end > 10:
-        return f"the equation is ill-posed on the manufactured solution (short waves grow without bound): check its signs, or {bound}"
+        return f"the equation is ill-posed on the manufactured solution (short waves explode): check signs, or {bound}"
     growth = max(rates.growth(n) for n in (1e-3, 1, 2, 4, 8, 16)) * t_end
     if growth > 12 and not relative_error(outcome.ladder) < 0.05:
-        return f"the equation may amplify errors by exp({growth:.0f}) over the run: shorten t_end to {3 * t_end / growth:.1g}"
+        return f"the equation may amplify errors by exp({growth:.0f}): shorten t_end to {3 * t_end / growth:.1g}"
     return ""
 
 
@@ -102,7 +134,7 @@ def _deaf_to_the_source(runs: Runs, outcome: Outcome) -> str:
     too_good = ladder.judgement.kind != "converges" or (ladder.judgement.observed or 0) > ladder.p + 0.5
     if problem.evolving and not too_good:
         return ""
-    first, last = outcome.ns[0], outcome.ns[-1]
+    first, last = outcome.ns[0], outcome.ns[-1 if too_good else -2]
     sizes = {field: _NUDGE * _swing(runs, field) for field in problem.fields}
     nudged = {field: expr + sizes[field] * bump(problem) for field, expr in runs.case._solution.items()}
     other = runs.on(Case(problem, runs.case._solution, sources_of(problem, nudged)))
@@ -113,7 +145,10 @@ def _deaf_to_the_source(runs: Runs, outcome: Outcome) -> str:
     if (fine := response(last)) < 1e-6:
         if runs.claim.given and ladder.verdict != Verdict.EXACT:  # the code may have its own source, or none
             return ""
-        return "the result does not change with case.source, so nothing was tested: take from case.exact only the initial and boundary values"
+        return (
+            "the result does not change with case.source, so nothing was tested: "
+            "take from case.exact only the initial and boundary values"
+        )
     if fine < 0.3 and fine < 0.5 * response(first):
         return (
             f"at n = {last} the result follows only {fine:.1%} of a change in case.source, so its small error proves "

@@ -69,7 +69,7 @@ def _read(what: str, returned: Any, case: Case, name: str, floating: bool) -> Ou
     points = _points(what, returned[0], values.shape, problem)
     widths = _widths(what, returned[2], values.shape, problem) if len(returned) == 3 else None
     # A function of our own: the solver may have changed the case's.
-    exact = Field("exact", case._solution[name], case)(*points, *[problem.t_end] * bool(problem.t_end), widths=widths)
+    exact = Field("exact", case._solution[name], case)(*points, *problem.end, widths=widths)
     error = (values - exact).ravel()
     if floating:
         error -= np.mean(error)

@@ -78,7 +78,7 @@ class _Lateness(NamedTuple):
 
 
 def end_time(runs: Runs) -> Result:
-    """Every consistent scheme is exact on u = t, if no other term acts on it. So a uniform error is one of the clock."""
+    """If no other term acts on u = t, a consistent scheme is exact on it: a uniform error is one of the clock."""
     problem = runs.problem
     try:
         found = _clock_readings(runs, problem)

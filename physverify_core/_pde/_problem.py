@@ -65,6 +65,11 @@ class Problem:
     def variables(self) -> list[Expr]:
         return self.space if self.t_end is None else [*self.space, T]
 
+    @property
+    def end(self) -> list[float]:
+        """What follows the coordinates in a call at the end of the run."""
+        return [] if self.t_end is None else [self.t_end]
+
     @cached_property
     def evolving(self) -> dict[str, int]:
         """The fields that are differentiated in time, and how often."""
@@ -86,6 +91,20 @@ class Problem:
         """The values of expressions in the variables, at `probes` or at `points`."""
         points = points or self.probes
         return [value + np.zeros(points[0].shape) for value in Tape(list(exprs), self.variables).quietly(*points)]
+
+    def at_end(self, expr: Expr, point: Iterable[float]) -> complex:
+        """The value of an expression at one point, at the end of the run."""
+        return complex(self.probe([expr], [np.array([x]) for x in (*point, *self.end)])[0][0])
+
+    @cached_property
+    def is_linear(self) -> bool:
+        """Whether no term multiplies unknowns together, or takes a function of one."""
+        unknowns = {symbol(name) for name in self.fields}
+        for node in (node for term in self.terms for node in nodes(term.expr)):
+            active = sum(not unknowns.isdisjoint(nodes(arg)) for arg in node.args)
+            if not node.is_Add and active > (node.is_Mul or node.func in (DIFF, LAPLACIAN)):
+                return False
+        return True
 
     def apply(self, expr: Expr, solution: Mapping[str, Expr]) -> Expr:
         """A part of an equation, evaluated on `solution`."""

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .._convergence.ladder import Ladder, Sample, assess, refine
+from .._convergence.roundoff import orders
+from .._convergence.verdict import Judgement
 from .._results import Result, Verdict
 
 _GRAVITY = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.EXACT]
@@ -78,7 +80,7 @@ def climb(every: Sequence[Series], levels: Callable[[], Iterable[int]], cheap: C
         ladder = refine(series.measure, levels(), series.p - series.slack, cheap=lambda n: n in reached or cheap(n))
         ladders[series.label] = _as_claimed(ladder, series.p)
         grew = len(ladder.ns) > len(reached)
-        reached = max(reached, list(ladder.ns), key=len)
+        reached.extend(ladder.ns[len(reached) :])
         if ladder.verdict == Verdict.FAIL or out_of_budget(ladder):
             for other in every:
                 if other is not series:
@@ -103,8 +105,20 @@ def _on(series: Series, levels: Sequence[int]) -> Ladder:
     return _as_claimed(assess([series.measure(n) for n in levels], series.p - series.slack, levels), series.p)
 
 
+def _has_a_limit(ladder: Ladder) -> bool:
+    """Whether a large error converges to a constant: unlike that of an unresolved run, it changes less and less."""
+    rates = [abs(rate) for rate in orders([s.h for s in ladder.samples], [s.error for s in ladder.samples])[-3:]]
+    large = ladder.samples[-1].error > 0.05 * (ladder.samples[-1].scale or math.inf)
+    return large and len(rates) == 3 and rates[2] < min(0.05, rates[1] / 2) and rates[1] < rates[0] / 2
+
+
 def _as_claimed(ladder: Ladder, p: float) -> Ladder:
     """Word a lenient verdict in terms of the order that the user claimed."""
+    if ladder.judgement.kind == "unsettled" and not out_of_budget(ladder) and _has_a_limit(ladder):
+        last = ladder.samples[-1]
+        reason = f"the error tends to {last.error:.2e} ({last.error / (last.scale or 1):.1e} of the solution), not to 0"
+        judged = tuple(range(len(ladder.ns)))[-4:]
+        return ladder._replace(p=p, judgement=Judgement(Verdict.FAIL, "stalls", reason, 0.0, judged))
     strict = assess(ladder.samples, p, ladder.ns)
     if strict.verdict == ladder.verdict != Verdict.INCONCLUSIVE:
         return strict

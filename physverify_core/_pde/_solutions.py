@@ -65,7 +65,7 @@ def _shape(problem: Problem, rng: np.random.Generator, turn: int, pace: float) -
     """Three separable modes, inside (-1, 1).
 
     The main one changes sign along every direction, and meets each wall midway between a zero and a crest, so that no
-    derivative vanishes where a boundary condition could need it. The broad one moves faster, which shows errors in time.
+    derivative vanishes where a boundary condition could need it. The broad one moves faster, to show errors in time.
     The ripple gives a periodic direction its second harmonic.
     """
 

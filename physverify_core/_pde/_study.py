@@ -12,7 +12,7 @@ import numpy as np
 
 from .._calls import CodeError, as_numbers, call
 from .._convergence.driver import NORMS
-from .._convergence.ladder import DEPTH, Ladder, Sample
+from .._convergence.ladder import DEPTH, Ladder, Sample, assess
 from .._convergence.roundoff import epsilon, orders
 from .._convergence.verdict import tolerance
 from .._results import Verdict
@@ -49,7 +49,7 @@ class Claim:
 
 
 class Steps:
-    """The number of time steps to ask for: enough to be stable, and for the error in time to fall as fast as in space."""
+    """How many time steps to ask for: enough to be stable, and for the error in time to fall as fast as in space."""
 
     def __init__(self, claim: Claim, fastest: Callable[[int], float], t_end: float) -> None:
         self._claim, self._fastest, self._t_end = claim, fastest, t_end
@@ -161,7 +161,10 @@ class Runs:
         ladders = list(on_levels(self.series(), ns).ladders.values())
         for index in range(len(self.claim.p)):
             own = ladders[index :: len(self.claim.p)]
-            settled = relative_error(own[0]) < 0.05 or abs(own[0].judgement.observed or 0.0) < 0.05
+            before, last = orders([1 / n for n in ns[-3:]], [sample.error for sample in own[0].samples[-3:]])
+            # A single sudden change of order may be a dip, where two errors cancel.
+            steady = abs(last - before) < 0.3 or assess(own[0].samples[:-1], own[0].p).verdict == Verdict.FAIL
+            settled = steady and (relative_error(own[0]) < 0.05 or abs(last) < 0.05)
             agreed = own[0].verdict == Verdict.FAIL and not any(ladder.ok for ladder in own)
             if (settled and agreed) or all(turns_back(own[0].samples[:end], own[0].p) for end in (-1, None)):
                 return True

@@ -68,7 +68,7 @@ class _Tube:
         self.scales = self.strength * sizes
 
     def errors(self, n: int) -> NDArray[Any]:
-        """What each cell adds to the L1 error of each variable. Against cell averages, a shock's place adds no jitter."""
+        """What each cell adds to each variable's L1 error. Against cell averages, a shock's place adds no jitter."""
         _, faces, values, _ = self.profile(n)
         truth = np.array(self.exact(faces[:-1, None] + np.diff(faces)[:, None] * _WITHIN_A_CELL))
         if not np.ptp(truth[0]) + np.ptp(truth[2]):

@@ -20,7 +20,10 @@ _SPACE, _TIME = 1, 2
 _NUMPY: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "conjugate")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
-    "Magnitude": np.abs, "Sign": np.sign, "Larger": np.maximum, "Smaller": np.minimum,
+    "Magnitude": np.abs,
+    "Sign": np.sign,
+    "Larger": np.maximum,
+    "Smaller": np.minimum,
     "DiracDelta": lambda x, *order: 0 * x,  # the derivative of a step, away from it
 }
 

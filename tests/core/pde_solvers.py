@@ -236,3 +236,13 @@ def porous(case, n):
         spread = 0.05 * (np.roll(u, 1) ** 2 - 2 * u**2 + np.roll(u, -1) ** 2) * n * n
         u = u + case.t_end / steps * (spread + case.source(x, k * case.t_end / steps))
     return (x,), u
+
+
+def godunov(case, n):
+    """Cell averages of the inviscid Burgers equation, periodic."""
+    x, steps = (np.arange(n) + 0.5) / n, math.ceil(2 * n * case.t_end)
+    u, dt = case.exact(x, 0, widths=(1 / n,)), case.t_end / steps
+    for k in range(steps):
+        flux = np.maximum(np.maximum(u, 0) ** 2, np.minimum(np.roll(u, -1), 0) ** 2) / 2
+        u = u + dt * (case.source(x, k * dt) - n * (flux - np.roll(flux, 1)))
+    return (x,), u, (1 / n,)

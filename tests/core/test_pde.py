@@ -60,6 +60,7 @@ CORRECT = [
     row("Crank-Nicolson apart", codes.theta_heat, HEAT | {"p_time": 2}, slow=True),
     row("Lax-Wendroff apart", codes.advect, ADVECTION | {"p_time": 2}, scheme="lax-wendroff"),
     row("complex", codes.split_step, SCHROEDINGER, slow=True),
+    row("sonic point", codes.godunov, RING | {"p": 1, "equation": "diff(u,t) = -diff(u^2/2,x)", "t_end": 1}, slow=True),
     row("geological", codes.euler_heat, HEAT | CRUST | {"p_time": 1}, alpha=1e-6, slow=True),
     row("leapfrog apart", codes.leapfrog, WAVE | {"p_time": 2}, slow=True),
     row("Fourier apart", codes.spectral, BURGERS | {"p_time": 4}, slow=True),
