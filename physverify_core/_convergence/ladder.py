@@ -54,6 +54,11 @@ class Ladder(NamedTuple):
         return _offset(self.samples, self.p)[0] > 2
 
     @property
+    def may_have_offset(self) -> bool:
+        """Whether one more level could show that they do."""
+        return _offset(self.samples, self.p)[0] > 1
+
+    @property
     def resolution(self) -> float:
         """The size of fault that the study rules out, as a share of the solution where its size is known."""
         last = self.samples[-1]
@@ -163,9 +168,7 @@ def _is_firm(history: list[Ladder], next_is_cheap: bool, depth: float) -> bool:
     if kind in ("exact", "floor"):  # one tiny error may be luck
         return history[-2].ok
     if ladder.verdict == Verdict.PASS:
-        return share <= depth or not (
-            next_is_cheap or _drifts(rates, ladder.p) or _offset(ladder.samples, ladder.p)[0] > 1
-        )
+        return share <= depth or not (next_is_cheap or _drifts(rates, ladder.p) or ladder.may_have_offset)
     if ladder.has_offset:
         return True
     if history[-2].judgement.kind != kind or kind == "unsettled":

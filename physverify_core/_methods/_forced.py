@@ -11,21 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import function, positive
+from .._arguments import function
 from .._calls import CodeError, Inconclusive, SkipCheck, as_numbers
-from .._convergence.driver import counts
 from .._convergence.ladder import Sample
 from .._ode import hook
-from .._ode.bounds import read_bounds
-from .._ode.checks import _initial_state, _is_complex
+from .._ode.arguments import read_subject
 from .._ode.order import Trial, try_problem
 from .._ode.problems import Problem, forced_problems
 from .._ode.subject import Subject
-from .._ode.system import Code, Equations, Layout, Vector
+from .._ode.system import Equations, Vector
 from .._ode.trusted import steps
 from .._results import Result, Verdict
 from .._runner import run_now
-from .._settings import resolve_seed, resolve_slow
 from ._samples import Trajectory, read_trajectory
 
 
@@ -50,27 +47,14 @@ def check_trajectory_mms(
     """
     function("integrate", integrate)
     function("rhs", rhs)
-    start = _initial_state(y0)
-    layout = Layout(start.astype(np.result_type(start, np.complex64)) if _is_complex(rhs, start) else start)
-    packed, recorder = layout.pack(start), _Recorder(integrate, -1 if backward else 1)
-    subject = Subject(
-        Code(recorder, True, layout),
-        Equations(rhs, layout),
-        layout,
-        packed,
-        positive("t_end", t_end),
-        positive("p", p),
-        read_bounds(bounds, layout, packed),
-        resolve_seed(seed),
-        resolve_slow(None),
-        levels=None if levels is None else counts(levels),
-    )
+    recorder = _Recorder(integrate, -1 if backward else 1)
+    subject = read_subject(recorder, True, p=p, rhs=rhs, y0=y0, t_end=t_end, bounds=bounds, levels=levels, seed=seed)
 
     def body() -> Result:
         if not backward:
             return _judge(subject, recorder)
         # In s = -t the run is a forward one. Its states come from the true run: a damped system explodes in reverse.
-        mirrored = replace(subject, f=Equations(lambda s, y: -np.asarray(rhs(-s, y)), layout))
+        mirrored = replace(subject, f=Equations(lambda s, y: -np.asarray(rhs(-s, y)), subject.layout, subject.f.eps))
         mirrored.pilot = subject.pilot
         try:
             return _judge(mirrored, recorder)

@@ -76,12 +76,11 @@ def timing(subject: Subject) -> Timing:
         raise SkipCheck("the state hardly moves at t = 0, so it cannot serve as a clock")
     row = int(np.argmax(np.abs(value) / subject.scale))
     shrink = 2.0 ** math.floor(math.log2(0.1 * briskness[best] / rate / subject.t_end))
-    while (
-        abs(fixed_steps(subject.f, y, shrink * subject.t_end, 1)[row] - y[row] - shrink * subject.t_end * value[row])
-        > abs(0.05 * shrink * subject.t_end * value[row])
-        and shrink > 1e-12
-    ):
-        shrink /= 4  # the equations change with time faster than with the state
+    for _ in range(12):  # the equations may change faster with time than with the state
+        tau = shrink * subject.t_end
+        if abs((fixed_steps(subject.f, y, tau, 1) - y)[row] / (tau * value[row]) - 1) < 0.05:
+            break
+        shrink /= 4
 
     def progress(t_end: float, n: int, shrink: float) -> float:
         tau = shrink * t_end
@@ -100,14 +99,13 @@ def timing(subject: Subject) -> Timing:
 def _lateness(runs: list[tuple[float, int]], progress: list[float]) -> Vector:
     """By how many steps each run is late. A wrong rate also reads as lateness, but grows with n, and is taken out."""
     counts, shares = np.array([n for _, n in runs], dtype=float), np.array(progress)
-    limit = 2 * shares[1] - shares[0]
-    # The code's own rate: rhs's, unless the runs fit another better.
-    rate = min(
-        (1.0, limit), key=lambda rate: np.ptp(np.round((shares / rate - 1) * counts, 1)[:2]) + 0.25 * (rate != 1)
-    )
-    if abs(limit - shares[0]) * counts[0] < 0.2 * abs(limit):
-        rate = limit
-    return (shares / rate - 1) * counts
+
+    def oddness(late: Vector) -> float:
+        return float(min(np.abs(late - np.round(late)).max(), np.ptp(late)) + 0.05 * np.abs(late).mean())
+
+    # The code's own rate is that of a run that is on time, or the limit of runs that are all equally late.
+    rates = [*shares, 2 * shares[1] - shares[0]]
+    return min(((shares / rate - 1) * counts for rate in rates), key=oddness)
 
 
 def _words(runs: list[tuple[float, int]], late: Vector) -> str:

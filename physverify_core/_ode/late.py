@@ -40,10 +40,11 @@ def check_late_segments(subject: Subject, verified: float) -> tuple[Result | Non
         if pilot.time_dependent
         else [last - 2, last]
     )
-    work = _MOST_STEPS * (4 if pilot.time_dependent else 1) * (4 if subject.slow else 1)
+    work = _MOST_STEPS * ((12 if subject.p < 2 else 4) if pilot.time_dependent else 1) * (4 if subject.slow else 1)
     samples: list[Sample] = []
+    suspect = False
     for per_unit in (2**k for k in range(1 if subject.p > 2 else 2, 10)):
-        if per_unit * sum(marks) > work and len(samples) > 1 and not _is_level(samples[-2:]):
+        if per_unit * sum(marks) > work and len(samples) > 1 and not suspect:
             break
         samples.append(_measure(subject, marks, unit, per_unit))
         ladder = assess(samples, subject.p)
@@ -51,6 +52,7 @@ def check_late_segments(subject: Subject, verified: float) -> tuple[Result | Non
         steady = len(samples) > 2 and _is_level(samples[-3:])
         if steady or ladder.has_offset:
             return _failure(subject, ladder, [mark * unit for mark in marks], verified), ""
+        suspect = _is_level(samples[-2:]) or ladder.may_have_offset
         if samples[-1].error < 10 * DEPTH:
             break
     error = samples[-1].error
@@ -70,7 +72,7 @@ def _measure(subject: Subject, marks: list[int], unit: float, per_unit: int) -> 
         options = {"start": marks[index] * unit, "max_step": subject.pilot.longest_step(subject.t_end)}
         tame = (np.abs(start) < 10 * subject.scale).all()
         if carried := tame and states_at(
-            subject.f, start, [marks[index + 1] * unit], subject.scale, False, 1e-9, **options
+            subject.f, start, [marks[index + 1] * unit], subject.scale, False, subject.f.tolerances[0], **options
         ):
             gaps[index] = (end - carried[0]) / subject.scale
     return Sample(unit / per_unit, float(np.abs(gaps).max()), 1.0, subject.eps, 10 * DEPTH, gaps)

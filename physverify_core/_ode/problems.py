@@ -85,15 +85,17 @@ def referenced(
     """A problem solved by a reference at two tolerances, which is trusted only as far as they agree."""
     f, times = _forced(subject.f, source), [share * horizon for share in shares]
     stiff, longest = subject.pilot.stiff and rate * horizon > 300, subject.pilot.longest_step(horizon)
-    rough = states_at(f, start, times, subject.scale, stiff, 1e-9, max_step=longest)
-    fine = rough and states_at(f, start, times, subject.scale, stiff, 1e-12, max_step=0.8 * longest)
+    loose, tight = subject.f.tolerances
+    most = 40_000 if stiff else 500 + round(60 * max(effort, rate * horizon / 4))
+    rough = states_at(f, start, times, subject.scale, stiff, loose, max_step=longest, most=most)
+    fine = rough and states_at(f, start, times, subject.scale, stiff, tight, max_step=0.8 * longest, most=most)
     if not rough or not fine:
         return None
     problem = Problem(subject, start, horizon, source, dict(zip(shares, fine, strict=True)), rate, effort)
     gap = float(problem.errors(rough).max())
     problem.noise = max(DEPTH, gap)
     # A wider gap means that errors grow a thousandfold, as in chaos: the code's would too.
-    return problem if gap < (1e-6 if subject.p > 2 or stiff else 1e-7) else None
+    return problem if gap < loose * (1000 if subject.p > 2 or stiff else 100) else None
 
 
 def manufactured(subject: Subject, path: Path, slope: Path, horizon: float, rate: float, effort: float) -> Problem:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from .._calls import Inconclusive
 from .._convergence.ladder import DEPTH
 from .._results import Result

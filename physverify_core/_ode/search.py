@@ -92,11 +92,15 @@ def search(subject: Subject) -> Search:
 def _common_factor(findings: list[Finding | None]) -> float | None:
     """The factor by which all rates are off at several states, as when a stepper's weights do not add up to 1."""
     factors: list[float] = []
+    complete = False
     for finding in findings:
         if finding is None or finding.kind != "rate":
             return None
-        factors.extend(1 + finding.gap[finding.rate != 0] / finding.rate[finding.rate != 0])
-    return factors[0] if len(factors) > 2 and np.ptp(factors) < 0.02 * abs(factors[0] - 1) else None
+        factors.extend(1 + finding.gap[finding.rows] / finding.rate[finding.rows])
+        unscaled = finding.rate != 0
+        unscaled[finding.rows] = False
+        complete = complete or not unscaled.any()
+    return factors[0] if complete and len(factors) > 2 and np.ptp(factors) < 0.02 * abs(factors[0] - 1) else None
 
 
 def _other_states(subject: Subject) -> Iterator[Vector]:

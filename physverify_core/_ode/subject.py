@@ -66,7 +66,9 @@ class Subject:
         end = self.code.solve(self.y0, 0.1 / np.pi / self.speed(0.0, self.y0)[2], self.fewest_steps)
         moved = end[(end != self.y0) & (end != 0)]
         single = moved.size and (moved.astype(np.float32) == moved).all() and (moved.astype(np.float16) != moved).any()
-        return max(epsilon(self.code.returned), epsilon(self.layout.dtype), epsilon(np.float32) if single else EPS)
+        return max(
+            epsilon(self.code.returned), epsilon(self.layout.dtype), epsilon(np.float32) if single else self.f.eps
+        )
 
     def tidy(self, y: Vector) -> Vector:
         """A made-up state with the symmetry that the whole run keeps: codes for such matrices rely on it."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._budget import Hang
 from .._calls import CodeError, as_numbers, call
+from .._convergence.roundoff import EPS
 
 Vector = NDArray[np.float64]
 Source = Callable[[float], Vector]
@@ -56,8 +57,13 @@ class Layout:
 class Equations:
     """The user's statement of the physics."""
 
-    def __init__(self, rhs: Callable[[float, Any], Any], layout: Layout) -> None:
-        self.rhs, self.layout = rhs, layout
+    def __init__(self, rhs: Callable[[float, Any], Any], layout: Layout, eps: float = EPS) -> None:
+        self.rhs, self.layout, self.eps = rhs, layout, eps
+
+    @property
+    def tolerances(self) -> tuple[float, float]:
+        """A rough and a fine one for a reference, which cannot be more exact than `rhs` is."""
+        return (1e-9, 1e-12) if self.eps == EPS else (3e-7, 3e-8)
 
     def __call__(self, t: float, y: Vector) -> Vector:
         """The rate of change. It is NaN where `rhs` is undefined, however `rhs` says so."""

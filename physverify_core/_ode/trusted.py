@@ -43,11 +43,11 @@ def states_at(
     stiff: bool,
     rtol: float,
     start: float = 0.0,
+    most: int = 5_000,
     **options: Any,
 ) -> list[Vector] | None:
     """The states at rising `times`, or None if the solver cannot get that far."""
     found: list[Vector] = []
-    most = 40_000 if stiff else 5_000
     for solver in steps(f, y0, (start, times[-1]), stiff, most, rtol=rtol, atol=rtol * 1e-2 * scale, **options):
         while len(found) < len(times) and times[len(found)] <= solver.t:
             t = times[len(found)]
