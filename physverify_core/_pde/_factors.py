@@ -17,6 +17,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
+from .._convergence.roundoff import orders
 from .._symbolic import DIFF, LAPLACIAN, Expr, nodes, symbol
 from ._case import Case, case_of
 from ._problem import Problem, T, Term
@@ -92,8 +93,7 @@ class Trials:
 
 def wrong_factor(runs: Runs, outcome: Outcome, steady: bool = False) -> str:
     """A sentence that names the term and its factor, or nothing."""
-    levels = _levels(runs, outcome)
-    spare = [n for n in outcome.ladder.ns if n > levels[-1] and not has_blown_up(runs[n])][:1]
+    levels, spare = _levels(runs, outcome)
     if any(has_blown_up(runs[n]) for n in levels[-2:]) and runs.problem.evolving:
         runs, levels = _briefly(runs, levels[2]), levels[:3]
         spare = []
@@ -117,17 +117,18 @@ def _error(runs: Runs, n: int) -> NDArray[Any]:
     return np.concatenate(parts).view(float)
 
 
-def _levels(runs: Runs, outcome: Outcome) -> list[int]:
-    """As few as show the fault: up to the first at which the error has levelled off, and none that is costly."""
+def _levels(runs: Runs, outcome: Outcome) -> tuple[list[int], list[int]]:
+    """As few as show the fault, up to the first at which the error has levelled off; and one to spare."""
     ns = list(outcome.ladder.ns)
     errors = [sample.error for sample in outcome.ladder.samples]
+    # A small fault, whose order is still falling, shows only on the finest levels.
+    before, last = orders([1 / n for n in ns[-3:]], errors[-3:])
+    affordable = CHEAP_WORK * (16 if last < before or len(ns) < 5 else 1)
     while len(ns) > 3 and (
-        has_blown_up(runs[ns[-1]])
-        or 0.9 < errors[len(ns) - 2] / errors[-1] < 1.1
-        or runs.work[ns[-1]] > 16 * CHEAP_WORK
+        has_blown_up(runs[ns[-1]]) or 0.9 < errors[len(ns) - 2] / errors[-1] < 1.1 or runs.work[ns[-1]] > affordable
     ):
         ns.pop()
-    return ns
+    return ns, [n for n in outcome.ladder.ns[len(ns) :][:1] if runs.work[n] <= affordable and not has_blown_up(runs[n])]
 
 
 def _briefly(runs: Runs, n: int) -> Runs:
