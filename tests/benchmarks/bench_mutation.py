@@ -2,7 +2,8 @@
 
 Every mutant of a solver runs against its checks in `seeded_bugs/solvers/`. A mutant's cost is the CPU time that
 `--physverify-mutate` adds to the run, in all its processes and with its two extra clean runs, divided by the number of
-mutants that a test reaches. The clean run is the tests' own set-up and call, without starting Python or collecting.
+mutants that a test reaches. The clean run is the tests' own set-up and call, with the libraries that the checks load on
+first use, but without starting Python or collecting.
 An audit hook, which forks inherit, counts the interpreters started and the imports of NumPy.
 """
 

@@ -1,0 +1,1 @@
+"""`--physverify-mutate` turned on the project's own clean solvers, for results/mutation.md."""
