@@ -19,6 +19,9 @@ from ._solutions import bump, rms
 from ._study import Runs, relative_error, turns_back
 
 _NUDGE = 0.02
+_ITERATION = (
+    "Beyond n = {} the error grows again, as it does at an iteration's tolerance: tighten that to test further."
+)
 _SIGNS_APART = (
     "Measured on a positive and on a negative solution: the order is lower where the solution changes sign, "
     "as it is for an upwind scheme at a sonic point."
@@ -28,6 +31,8 @@ _SIGNS_APART = (
 def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
     """Study the order. After a FAIL, say what further solves confirm about its cause."""
     outcome = runs.study()
+    if earlier := _before_the_iteration_shows(runs, outcome):
+        outcome, notes = earlier, (_ITERATION.format(earlier.ns[-1]), *notes)
     if signed := _on_either_side_of_zero(runs, outcome):
         runs, outcome = signed
         notes = (_SIGNS_APART, *notes)
@@ -45,6 +50,19 @@ def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
         return diagnose(runs, outcome, notes)
     listed = ", ".join(f"`{term}`" for term in faint)
     return outcome.result(listed and f"Too small on this solution to be tested: {listed}.", *notes)
+
+
+def _before_the_iteration_shows(runs: Runs, outcome: Outcome) -> Outcome | None:
+    """A steady solve has no instability, so the levels that passed before its error turned back still count."""
+    if runs.problem.evolving or runs.claim.levels or outcome.ladder.ok or not _turned(outcome):
+        return None
+    shorter = (runs.study(outcome.ns[:count]) for count in range(len(outcome.ns) - 1, 2, -1))
+    return next((each for each in shorter if each.ladder.ok), None)
+
+
+def _turned(outcome: Outcome) -> bool:
+    ladders = outcome.ladders.values()
+    return any(turns_back(each.samples, each.p) for each in ladders) and max(map(relative_error, ladders)) < 0.03
 
 
 def _on_either_side_of_zero(runs: Runs, outcome: Outcome) -> tuple[Runs, Outcome] | None:
@@ -90,7 +108,7 @@ def _doubt(runs: Runs, outcome: Outcome) -> str:
         return _deaf_to_the_source(runs, outcome)
     if out_of_budget(ladder):
         return f"{ladder.judgement.reason}, or name three or more coarse levels="
-    if turns_back(ladder.samples, ladder.p):
+    if turns_back(ladder.samples, ladder.p) or (ladder.verdict != Verdict.FAIL and _turned(outcome)):
         least = min(sample.error / (sample.scale or 1.0) for sample in ladder.samples)
         return (
             f"the error falls as claimed to {least:.0e} of the solution and then grows, as it does when an iteration "

@@ -166,7 +166,9 @@ class Runs:
             steady = abs(last - before) < 0.3 or assess(own[0].samples[:-1], own[0].p).verdict == Verdict.FAIL
             settled = steady and (relative_error(own[0]) < 0.05 or abs(last) < 0.05)
             agreed = own[0].verdict == Verdict.FAIL and not any(ladder.ok for ladder in own)
-            if (settled and agreed) or all(turns_back(own[0].samples[:end], own[0].p) for end in (-1, None)):
+            # In a run through time, wait for one more level: this may be the start of an instability.
+            ends = (-1, None) if self.problem.evolving else (None,)
+            if (settled and agreed) or any(all(turns_back(x.samples[:end], x.p) for end in ends) for x in own):
                 return True
         return False
 
@@ -191,7 +193,10 @@ def turns_back(samples: Sequence[Sample], p: float) -> bool:
     if len(rates) < 2 or not samples[-1].error < 0.03 * (samples[-1].scale or 0.0):
         return False
     # Where a wrong constant cancels the truncation error, the order first rises.
-    return max(rates[:-1]) >= p - 2 * tolerance(p) and rates[-2] < p + tolerance(p) and -2.5 < rates[-1] < -0.4
+    return min(rates) > -2.5 and any(
+        rate < -0.4 and max(rates[:i][-2:]) < p + tolerance(p) and max(rates[:i]) >= p - 2 * tolerance(p)
+        for i, rate in enumerate(rates[1:], 1)
+    )
 
 
 def relative_error(ladder: Ladder) -> float:

@@ -6,12 +6,15 @@ from functools import partial
 import numpy as np
 import pytest
 
+import physverify_core
 import pytest_physverify as physverify
-from physverify_core import pde_checks, run
+from physverify_core import run
 from physverify_core._budget import OutOfTime
 
 from . import pde_solvers as codes
 from .pde_solvers import LINE, PLATE
+
+pde_checks = partial(physverify_core.pde_checks, slow=False)  # the same levels under --physverify-slow
 
 HEAT = {"p": 2, "equation": "diff(u,t) = 0.1*diff(u,x,2)", "domain": LINE, "t_end": 0.5}
 WAVE = {"p": 2, "equation": "diff(u,t,2) = 4*diff(u,x,2)", "domain": LINE, "t_end": 0.7}
@@ -82,7 +85,7 @@ def test_a_correct_solver_passes(solve, problem):
 @pytest.mark.parametrize("seed", range(1, 5))
 @pytest.mark.parametrize(("solve", "problem"), CORRECT[:15])
 def test_it_passes_with_any_seed(solve, problem, seed):
-    assert results(solve, problem | {"seed": seed, "slow": False})
+    assert results(solve, problem | {"seed": seed})
 
 
 @pytest.mark.parametrize(
@@ -156,6 +159,12 @@ def test_an_unfit_study_is_no_verdict_on_the_code(solve, problem, words):
     (result,) = run(pde_checks(solve, **problem)[0]).results
     assert result.verdict == "INCONCLUSIVE", result
     assert re.search(words, result.message), result
+
+
+def test_an_iteration_that_shows_on_fine_grids_passes_on_the_others():
+    report = results(partial(codes.five_point, rtol=1e-4), POISSON)
+    assert report
+    assert "Beyond n = 32 the error grows again" in str(report)
 
 
 def test_a_term_too_small_to_test_is_named():
