@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -34,7 +35,8 @@ class CodeError(Exception):
 def requires(module: str) -> ModuleType:
     """Import and return `module`, or skip the check if it is not installed."""
     try:
-        return importlib.import_module(module)
+        with warnings.catch_warnings(action="ignore"):  # under `-W error`, another package's would end the run
+            return importlib.import_module(module)
     except ModuleNotFoundError as error:
         # A module that is there but fails to import is broken, and a skip would hide that.
         if error.name is None or not f"{module}.".startswith(f"{error.name}."):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -28,11 +28,11 @@ def stochastic(alpha: Any = 1e-3, **misspelt: object) -> pytest.MarkDecorator:
     return _mark(pytest.mark.physverify_stochastic, "alpha", alpha, misspelt)
 
 
-def _mark(mark: Any, key: str, value: object, misspelt: dict[str, object]) -> Any:
+def _mark(mark: pytest.MarkDecorator, key: str, value: object, misspelt: dict[str, object]) -> pytest.MarkDecorator:
     # Misuse is judged at the test's set-up: raising here would stop the collection of every test.
     if callable(value):  # used without parentheses
-        return mark(value)
-    return mark(**{key: value}, **misspelt)
+        return cast(pytest.MarkDecorator, mark(value))
+    return mark.with_args(**{key: value}, **misspelt)
 
 
 def claim(item: pytest.Item, key: str) -> Any:

@@ -17,7 +17,7 @@ from ._seeded import label_of
 if TYPE_CHECKING:
     from physverify_core import Report, Result
 
-_SEVERITY = ("SKIP", "EXACT", "PASS", "INCONCLUSIVE", "ERROR", "FAIL")
+SEVERITY = ("SKIP", "EXACT", "PASS", "INCONCLUSIVE", "ERROR", "FAIL")
 _PROMISES = ("physverify_order", "physverify_stochastic", "physverify_seeded")
 # Set on a test that names one of our fixtures, and so promises a check.
 TAKES_FIXTURE = pytest.StashKey[bool]()
@@ -177,7 +177,7 @@ def _one_per_check(results: list[Result]) -> list[Result]:
         groups.setdefault((result.family, result.name), []).append(result)
     summaries = []
     for group in groups.values():
-        worst = max(reversed(group), key=lambda result: _SEVERITY.index(result.verdict))
+        worst = max(reversed(group), key=lambda result: SEVERITY.index(result.verdict))
         message = f"{worst.message}\n(the worst of {len(group)} examples)"
         summaries.append(replace(worst, message=message, seconds=sum(result.seconds for result in group)))
     return summaries

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -42,7 +42,7 @@ def from_dict(fields: dict[str, Any]) -> Result:
         Study(**study | {key: tuple(study[key]) for key in ("hs", "errors", "judged")}) for study in fields["studies"]
     )
     estimates = tuple(Estimate(**estimate) for estimate in fields["estimates"])
-    return Result(**fields | {"studies": studies, "estimates": estimates})
+    return replace(Result(**fields), studies=studies, estimates=estimates)
 
 
 def attach(report: pytest.TestReport, results: Iterable[Result], inconclusive: bool) -> None:

@@ -33,3 +33,15 @@ def test_the_links_of_a_page_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_shows_the_real_output_of_its_test(pytester):
+    test, output = re.findall(r"^```text\n(.*?)^```", text_of(ROOT / "README.md"), re.DOTALL | re.MULTILINE)[:2]
+    solver = text_of(ROOT / "examples" / "damped_oscillator" / "oscillator.py")
+    pytester.makepyfile(test_it=test, oscillator=solver.replace("DAMPING = 0.3", "DAMPING = 0.303"))
+    result = pytester.runpytest()
+    result.assert_outcomes(failed=1)
+    # Which of the equally simple states Hypothesis ends on depends on its version.
+    result.stdout.fnmatch_lines(
+        [line.partition(" at y = ")[0].replace("[", "[[]") + "*" for line in output.splitlines()]
+    )

@@ -61,7 +61,7 @@ def check_convergence(
         raise ValueError(f'norm must be "max", "L1" or "L2", not {norm!r}')
     study = _Runs(
         run,
-        exact if exact is None or callable(exact) and not hasattr(exact, "evalf") else known_values(exact),
+        exact if exact is None or (callable(exact) and not hasattr(exact, "evalf")) else known_values(exact),
         h,
         NORMS[norm.lower()],
         None if scale is None else positive("scale", scale),

@@ -77,7 +77,7 @@ class Ladder(NamedTuple):
         counts = [f"{n:>8}" for n in self.ns] or [""] * len(rates)
         lines = [f"{'n':>8}" * bool(self.ns) + f"{'h':>12}{'error':>12}{'order':>8}"]
         for count, sample, rate in zip(counts, self.samples, rates, strict=True):
-            lines.append(f"{count}{sample.h:>12.4g}{sample.error:>12.3e}" + f"{rate:>8.2f}" * math.isfinite(rate))
+            lines.append(f"{count}{sample.h:>12.4g}{sample.error:>12.3e}" + f"{rate:>z8.2f}" * math.isfinite(rate))
         return "\n".join(lines)
 
     def study(self, label: str = "error") -> Study:

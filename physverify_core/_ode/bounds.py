@@ -9,7 +9,10 @@ import numpy as np
 
 from .system import Layout, Vector
 
-_FORMS = 'bounds must be (lower, upper), each None, a number or shaped like y0; a dict {index: (lower, upper)}; or "trajectory"'
+_FORMS = (
+    "bounds must be (lower, upper), each None, a number or shaped like y0; "
+    'a dict {index: (lower, upper)}; or "trajectory"'
+)
 
 
 class Bounds(NamedTuple):
@@ -53,6 +56,7 @@ def read_bounds(bounds: Any, layout: Layout, y0: Vector) -> Bounds:
     if not box.hold(y0):
         row = int(np.argmax((y0 < lower) | (y0 > upper)))
         raise ValueError(
-            f"y0 lies outside bounds: {layout.label(row)} = {y0[row]:g} is not in [{lower[row]:g}, {upper[row]:g}]; {_FORMS}"
+            f"y0 lies outside bounds: {layout.label(row)} = {y0[row]:g} "
+            f"is not in [{lower[row]:g}, {upper[row]:g}]; {_FORMS}"
         )
     return box

@@ -105,7 +105,8 @@ def _lateness(runs: list[tuple[float, int]], progress: list[float]) -> Vector:
 
     # The code's own rate is that of a run that is on time, or the limit of runs that are all equally late.
     rates = [*shares, 2 * shares[1] - shares[0]]
-    return min(((shares / rate - 1) * counts for rate in rates), key=oddness)
+    readings: list[Vector] = [(shares / rate - 1) * counts for rate in rates]
+    return min(readings, key=oddness)
 
 
 def _words(runs: list[tuple[float, int]], late: Vector) -> str:

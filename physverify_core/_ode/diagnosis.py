@@ -41,10 +41,10 @@ def _observations(trial: Trial) -> Iterator[str]:
     if fault := confirmed_fault(subject):
         yield fault
         return
-    if problem.source is not None and (fault := hook.wrong_gain(subject)):
+    found = search(subject)
+    if found.agrees and problem.source is not None and (fault := hook.wrong_gain(subject)):
         yield fault
         return
-    found = search(subject)
     agrees = f"the right-hand side agrees with rhs at {found.agreed} states at t = 0; " if found.agrees else ""
     if ladder.judgement.kind != "slow":
         errors = np.nan_to_num(problem.errors(problem.run(ladder.ns[-1])), nan=np.inf)

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from .subject import Subject, shared
-from .system import Vector
+from .system import Mask, Vector
 
 
 def _push(subject: Subject) -> tuple[Vector, float, Vector]:
@@ -34,7 +34,7 @@ def gains(subject: Subject) -> Vector:
     return _gains(subject, subject.fewest_steps)
 
 
-def reached(subject: Subject) -> Vector:
+def reached(subject: Subject) -> Mask:
     """Which rows receive the source."""
     return ~(np.abs(gains(subject)) < 0.02 * min(1.0, float(np.nan_to_num(np.abs(gains(subject))).max())) + 1e-12)
 

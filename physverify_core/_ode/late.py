@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from .._calls import CodeError
-from .._convergence.ladder import DEPTH, Ladder, Sample, assess
+from .._convergence.ladder import DEPTH, Ladder, Sample, assess, refine
 from .._convergence.roundoff import floors
 from .._convergence.verdict import Judgement
 from .._results import Result, Verdict
@@ -46,7 +47,7 @@ def check_late_segments(subject: Subject, verified: float) -> tuple[Result | Non
     for per_unit in (2**k for k in range(1 if subject.p > 2 else 2, 10)):
         if per_unit * sum(marks) > work and len(samples) > 1 and not suspect:
             break
-        samples.append(_measure(subject, marks, unit, per_unit))
+        samples.append(_measure(subject, marks, unit, per_unit, subject.f.tolerances[0]))
         ladder = assess(samples, subject.p)
         # In chaos each level meets other states, so its error jumps about: only one that stays put is a verdict.
         steady = len(samples) > 2 and _is_level(samples[-3:])
@@ -60,7 +61,19 @@ def check_late_segments(subject: Subject, verified: float) -> tuple[Result | Non
     return None, note if error < 0.05 else ""
 
 
-def _measure(subject: Subject, marks: list[int], unit: float, per_unit: int) -> Sample:
+def late_order(subject: Subject) -> Ladder:
+    """The order over the second half of a short run, for equations that are rough only at t = 0."""
+    pilot = subject.pilot
+    unit = 2.0 ** math.floor(math.log2(min(pilot.reach, 4 / max(pilot.rates[-1], 1e-300)) / 2))
+    counts = sorted({round(subject.fewest_steps / 2 * 2 ** (k / 2)) for k in range(14)})
+
+    def measure(n: int) -> Sample:
+        return _measure(subject, [1, 2], unit, n, subject.f.tolerances[1])._replace(noise=0.0, signed=None)
+
+    return refine(measure, counts, subject.p, cheap=lambda n: n <= 64, depth=1e-11, least=64)
+
+
+def _measure(subject: Subject, marks: list[int], unit: float, per_unit: int, rtol: float) -> Sample:
     gaps = np.full((len(marks) - 1, len(subject.y0)), np.nan)
     try:
         states = [subject.code.solve(subject.y0, mark * unit, mark * per_unit) for mark in marks]
@@ -69,10 +82,10 @@ def _measure(subject: Subject, marks: list[int], unit: float, per_unit: int) -> 
             raise
         states = []
     for index, (start, end) in enumerate(pairwise(states)):
-        options = {"start": marks[index] * unit, "max_step": subject.pilot.longest_step(subject.t_end)}
+        options: dict[str, Any] = {"start": marks[index] * unit, "max_step": subject.pilot.longest_step(subject.t_end)}
         tame = (np.abs(start) < 10 * subject.scale).all()
         if carried := tame and states_at(
-            subject.f, start, [marks[index + 1] * unit], subject.scale, False, subject.f.tolerances[0], **options
+            subject.f, start, [marks[index + 1] * unit], subject.scale, False, rtol, **options
         ):
             gaps[index] = (end - carried[0]) / subject.scale
     return Sample(unit / per_unit, float(np.abs(gaps).max()), 1.0, subject.eps, 10 * DEPTH, gaps)

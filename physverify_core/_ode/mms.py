@@ -134,8 +134,12 @@ def check_linear_solution(subject: Subject, demanded: bool) -> Result:
         return Result(Verdict.EXACT, message="a solution linear in t is reproduced to round-off", numbers=numbers)
     if error <= 1e-9:
         return Result(Verdict.PASS, message=f"{words}, as from an iteration's tolerance", numbers=numbers)
+    if not demanded and confirmed_fault(subject):
+        raise SkipCheck("cannot be judged until the fault that another check names is mended")
     if not demanded:
-        raise SkipCheck("not exact on a solution linear in t, nor are splitting methods; patch=True demands it")
+        raise SkipCheck(
+            "not exact on a solution linear in t, which is normal for splitting methods; pass patch=True to demand it"
+        )
     lines = [f"{words}, where patch=True demands round-off", confirmed_fault(subject)]
     if not lines[1] and (sampled := hook.sampling(subject)):
         lines[1] = f"the code is given a source and {sampled}"

@@ -27,7 +27,11 @@ def climb(problem: Problem, measure: Callable[[int], Sample], p: float, depth: f
     if subject.levels is not None:
         levels, cheap = sorted({unit * math.ceil(n / unit) for n in subject.levels}), subject.levels[-1] + unit
     # Refining a stiff problem further is of use only if that gets past its fastest time scale.
-    last = last or (levels[-1] if subject.levels else cheap * (8 if problem.resolves(2 * cheap) else 1))
+    last = last or (
+        levels[-1]
+        if subject.levels
+        else cheap * (8 if problem.resolves(2 * cheap) else 1 if subject.pilot.stiff else 4)
+    )
     least = max(cheap, next((n for n in levels if problem.resolves(n // 4)), 0))
     ladder = refine(measure, [n for n in levels if n <= last], p, cheap=lambda n: n <= cheap, depth=depth, least=least)
     checkpoint()

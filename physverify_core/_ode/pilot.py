@@ -52,7 +52,7 @@ def _longest_step(horizon: float, time_dependent: bool) -> float:
     return horizon / (32 if time_dependent else 4)
 
 
-def fly(f: Rate, y0: Vector, t_end: float, given_scale: Vector | None) -> Pilot:
+def fly(f: Rate, y0: Vector, t_end: float, given_scale: Vector | None, shortened: bool = False) -> Pilot:
     """Run the pilot, again if the tolerances that it had to guess were far too loose."""
     time_dependent = _depends_on_time(f, [y0], t_end)
     guess = _scales(f, np.abs(y0), [(0.0, y0)], t_end) if given_scale is None else given_scale
@@ -67,7 +67,12 @@ def fly(f: Rate, y0: Vector, t_end: float, given_scale: Vector | None) -> Pilot:
             break
         guess = pilot.scale
     assert pilot is not None
-    pilot.rates = [fastest_rate(f, t, y, pilot.scale, rounds=6) for t, y in pilot.visited]
+    if pilot.reach < t_end and pilot.reach - pilot.clock[-2] < 1e-9 * pilot.reach and not shortened:
+        # The steps collapsed at a singularity, whose states would swamp every scale.
+        return fly(f, y0, 0.9 * pilot.reach, given_scale, shortened=True)
+    # y0 is apt to lie on a jump of rhs, such as zero velocity under dry friction, which would read as a huge rate.
+    states = [(0.0, y0 + 1e-4 * pilot.scale * (y0 == 0)), *pilot.visited[1:]]
+    pilot.rates = [fastest_rate(f, t, y, pilot.scale, rounds=6) for t, y in states]
     pilot.time_dependent = time_dependent or _depends_on_time(f, [pilot.visited[-1][1]], t_end)
     return pilot
 

@@ -6,11 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._convergence.roundoff import EPS
 from .rates import response
 from .subject import Subject
-from .system import Vector
+from .system import Mask, Vector
 from .trusted import fixed_steps
 
 # A smaller share of a row's terms is not a finding: single-precision constants differ by that much.
@@ -33,7 +34,7 @@ class _Defect(NamedTuple):
     gap: Vector  # the code's mean rate less the true one
     roundoff: Vector
     bend: Vector  # how much the true rate changed over the run
-    stuck: Vector  # rows that an iteration's tolerance may have kept from moving
+    stuck: Mask  # rows that an iteration's tolerance may have kept from moving
 
 
 class Probe:
@@ -43,6 +44,9 @@ class Probe:
         self.subject, self.state = subject, subject.representable(state)
         self.value, self.most, self.rate = subject.speed(0.0, self.state)
         self.defined = bool(np.isfinite(self.value).all())
+        if self.defined and subject.pilot.time_dependent:  # a term in 1/t allows only some states at t = 0
+            leap = np.abs(subject.f(1e-9 / self.rate, self.state) - self.value) / subject.scale
+            self.defined = bool(leap.max() < 0.5 * self.rate)
         own = response(partial(subject.f, 0.0), self.state, self.value, np.abs(self.state)) if self.defined else 0.0
         self.terms = np.abs(self.value) + own + 1e-3 * self.most
         # The true order is what is in question; but single precision has no room for first-order caution.
@@ -92,7 +96,7 @@ class Probe:
         rows &= _alike(self._defect(thetas[k - 1], 4 * n, 4 * n).gap, defects[k].gap)
         return self._finding("rate", np.flatnonzero(rows), np.where(rows, defects[k].gap, 0.0))
 
-    def _steady(self, thetas: list[float], defects: list[_Defect], k: int) -> Vector:
+    def _steady(self, thetas: list[float], defects: list[_Defect], k: int) -> Mask:
         """The rows whose gap is the same at lengths k - 1 and k, and that the longer runs do not contradict."""
         here = defects[k]
         rows = _alike(defects[k - 1].gap, here.gap) & ~here.stuck
@@ -102,18 +106,18 @@ class Probe:
             rows &= ~(np.abs(longer.gap - here.gap) > room)
         return rows
 
-    def _spread(self, defects: list[_Defect], k: int, rows: Vector) -> float:
+    def _spread(self, defects: list[_Defect], k: int, rows: Mask) -> float:
         """How uncertain the gap at length k is, favouring the length that shows the largest one."""
         gap, before = defects[k].gap[rows], defects[k - 1].gap[rows]
         worst = np.argmax(np.abs(gap) / (self.terms[rows] + np.abs(gap)))
         share = abs(gap[worst]) / (self.terms[rows][worst] + abs(gap[worst]))
         return float((abs(before[worst] / gap[worst] - 1) + 1e-4) / share)
 
-    def _finding(self, kind: str, rows: Vector, gap: Vector) -> Finding | None:
+    def _finding(self, kind: str, rows: NDArray[np.intp], gap: Vector) -> Finding | None:
         share = np.nan_to_num(np.abs(gap) / (self.terms + np.abs(gap)))[rows]
         ranked = [int(row) for row in rows[np.argsort(-share.round(3), kind="stable")]]
         return Finding(kind, self.state, ranked, self.value, gap, float(share.max())) if ranked else None
 
 
-def _alike(first: Vector, second: Vector) -> Vector:
+def _alike(first: Vector, second: Vector) -> Mask:
     return np.abs(first - second) < 0.15 * np.abs(second)

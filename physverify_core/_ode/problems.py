@@ -12,7 +12,7 @@ from .._calls import CodeError
 from .._convergence.ladder import DEPTH, Sample
 from .rates import Rate, fastest_rate
 from .subject import Subject
-from .system import Source, Vector
+from .system import Mask, Source, Vector
 from .trusted import fixed_steps, states_at
 
 Path = Callable[[float], Vector]
@@ -33,7 +33,11 @@ class Problem:
     _runs: dict[int, list[Vector]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.scale = np.maximum(self.subject.scale, np.abs(list(self.truth.values())).max(axis=0))
+        passed = [y for t, y in self.subject.pilot.visited if t <= self.horizon and self.source is None]
+        sizes = np.abs([self.start, *self.truth.values(), *passed]).max(axis=0)
+        # The start of a growing solution must not be measured by the size that it reaches later.
+        share = float((sizes / self.subject.scale).max())
+        self.scale = np.maximum(sizes, self.subject.scale * (min(10 * share, 1.0) if self.start.any() else 1.0))
 
     def resolves(self, n: int) -> bool:
         """Whether `n` steps are short beside every time scale, so that any correct method behaves."""
@@ -56,7 +60,8 @@ class Problem:
 
     def errors(self, states: list[Vector]) -> Vector:
         """Each component's error at each time, as a share of its size."""
-        return np.abs(np.array(states) - list(self.truth.values())) / self.scale
+        shares: Vector = np.abs(np.array(states) - list(self.truth.values())) / self.scale
+        return shares
 
     def sample(self, n: int) -> Sample:
         signed = (np.array(self.run(n)) - list(self.truth.values())) / self.scale
@@ -87,8 +92,9 @@ def referenced(
     stiff, longest = subject.pilot.stiff and rate * horizon > 300, subject.pilot.longest_step(horizon)
     loose, tight = subject.f.tolerances
     most = 40_000 if stiff else 500 + round(60 * max(effort, rate * horizon / 4))
-    rough = states_at(f, start, times, subject.scale, stiff, loose, max_step=longest, most=most)
-    fine = rough and states_at(f, start, times, subject.scale, stiff, tight, max_step=0.8 * longest, most=most)
+    scale = subject.scale * min(float((np.abs(start) / subject.scale).max()) or 1.0, 1.0)
+    rough = states_at(f, start, times, scale, stiff, loose, max_step=longest, most=most)
+    fine = rough and states_at(f, start, times, scale, stiff, tight, max_step=0.8 * longest, most=most)
     if not rough or not fine:
         return None
     problem = Problem(subject, start, horizon, source, dict(zip(shares, fine, strict=True)), rate, effort)
@@ -144,7 +150,7 @@ def neighbourhoods(subject: Subject) -> Iterator[Neighbourhood]:
             yield Neighbourhood(centre, reach, rate, horizon)
 
 
-def forced_problems(subject: Subject, reached: Vector) -> Iterator[Problem]:
+def forced_problems(subject: Subject, reached: Mask) -> Iterator[Problem]:
     """Problems with time-dependent forcing in the rows that the source reaches."""
     # A high order needs a lively solution to keep its error above round-off.
     turn = max(3.0, 1.5 * subject.p)
@@ -172,5 +178,5 @@ def _waves(subject: Subject, box: Neighbourhood, omega: Vector, phase: Vector) -
     return path, slope
 
 
-def _masked(source: Source, rows: Vector) -> Source:
+def _masked(source: Source, rows: Mask) -> Source:
     return lambda t: source(t) * rows

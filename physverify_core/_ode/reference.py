@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from .._calls import Inconclusive
 from .._convergence.ladder import DEPTH
 from .._results import Result
 from .diagnosis import confirmed_fault, explain
-from .late import check_late_segments
+from .late import check_late_segments, late_order
 from .order import Trial, try_problem
-from .problems import referenced
+from .problems import neighbourhoods, referenced
 from .subject import Subject, shared
 
 # Uneven shares, so that no period of the solution fits them all.
@@ -63,11 +64,13 @@ def compare(subject: Subject) -> Comparison:
         if trial.standing in ("holds", "guilty") or len(trials) == 4:
             break
         why = _WHY[trial.standing]
-        horizon = min(horizon / 4, 16 / rate) if trial.standing == "stiff" and rate else horizon / 4
+        horizon = min(horizon / 4, 16 / rate) if trial.standing == "stiff" and pilot.stiff and rate else horizon / 4
     if not trials:
         raise Inconclusive(
             "no reference solution is accurate over any part of the run: check that rhs is continuous at y0"
         )
+    if trials[-1].standing not in ("holds", "guilty") and (fair := [trial for trial in trials if trial.keeps_up]):
+        return Comparison(fair[0], trials[0], why)
     return Comparison(trials[-1], trials[0], why)
 
 
@@ -76,13 +79,31 @@ def check_reference(subject: Subject) -> Result:
     trial, longest, why = compare(subject)
     if trial.standing == "guilty":
         return trial.ladder.result(*explain(trial))
-    if trial.standing == "holds":
-        return _passed(trial, why) if trial.problem.horizon == subject.t_end else _passed_in_part(trial, longest, why)
-    if longest.keeps_up and not confirmed_fault(subject):
+    if trial.standing != "holds":
+        if not trial.keeps_up or confirmed_fault(subject):
+            reason = f"no order settled, down to a horizon of {trial.problem.horizon:.4g}: {trial.ladder.summary()}"
+            return trial.ladder.inconclusive(reason).result(confirmed_fault(subject) or "Try levels= or horizon=.")
         reason = f"converges as fast as a trusted stepper does: rhs is not smooth enough to show order {subject.p:g}"
-        return _passed(longest._replace(ladder=longest.ladder.passing(reason)), why)
-    reason = f"no order settled, down to a horizon of {trial.problem.horizon:.4g}: {trial.ladder.summary()}"
-    return trial.ladder.inconclusive(reason).result(confirmed_fault(subject) or "Try other levels= or horizon=.")
+        trial = trial._replace(ladder=trial.ladder.passing(reason))
+    # With no source hook, no other check measures the order.
+    unforced = not subject.code.has_source or subject.constrained
+    if unforced and trial.ladder.judgement.observed is None and not (other := _order_elsewhere(subject)):
+        return other
+    return _passed_in_part(trial, longest, why)
+
+
+def _order_elsewhere(subject: Subject) -> Result:
+    """The order from other starts, or later in the run, where the user's own start does not show one."""
+    for box in () if subject.constrained else islice(neighbourhoods(subject), 2):
+        if problem := referenced(subject, box.centre, box.horizon, None, (1.0,), box.rate, 2):
+            trial = try_problem(problem, DEPTH / 1000)
+            if trial.standing in ("holds", "guilty"):
+                return trial.ladder.result(*([] if trial.ladder.ok else explain(trial)))
+    ladder = late_order(subject)
+    if ladder.ok:
+        return ladder.result()
+    reason = f"rhs is too rough at the start to show an order, and later in the run: {ladder.summary()}"
+    return ladder.inconclusive(reason).result("Give integrate a source hook, so that a smooth solution can be made.")
 
 
 def _passed(trial: Trial, why: str, *notes: str) -> Result:
@@ -106,9 +127,9 @@ def _passed_in_part(trial: Trial, longest: Trial, why: str) -> Result:
         error = ladder.samples[-1].error
         note = f"Up to t = {longest.problem.horizon:.4g}, the error with {ladder.ns[-1]} steps is {error:.1e}."
         if not error < 1:
-            note = f"With {ladder.ns[-1]} steps the whole run blows up, as an explicit method does, and a stiff one should not."
+            note = f"With {ladder.ns[-1]} steps the whole run blows up, as only an explicit method should."
         return _passed(trial, why, note)
-    if subject.horizon is not None:
+    if subject.horizon is not None or trial.problem.horizon == subject.t_end:
         return _passed(trial, why)
     failure, note = check_late_segments(subject, trial.problem.horizon)
     return _passed(trial, why, note) if failure is None else failure

@@ -158,9 +158,7 @@ def describe(subject: Subject, found: Search) -> str:
     if (factor := found.common_factor) is not None:
         lines.append(f"On your own run, every component's rate is {factor:.6g} times that of rhs.")
         if subject.code.has_source and hook.scales_source_by(subject, factor):
-            lines = [
-                f"the stepper's weights add up to {factor:.6g}, not 1: every rate and the source come out scaled by that"
-            ]
+            lines = [f"the stepper's weights add up to {factor:.6g}, not 1: that scales every rate, and the source"]
     if not found.on_trajectory:
         lines.append(f"The code agrees with rhs at the states of your own run. {_REMEDY}")
     return "\n".join(lines)
@@ -185,6 +183,8 @@ def check_states(subject: Subject) -> Result:
     numbers = {"states": float(found.agreed)}
     if found.finding is not None:
         return Result(Verdict.FAIL, message=describe(subject, found), numbers=numbers)
+    if not found.agreed + found.unclear:
+        raise SkipCheck("rhs is singular at t = 0, which is where short runs would read the code's rates")
     if not found.agrees:
         if fault := timing(subject).fault:
             raise SkipCheck(f"the right-hand side cannot be read from short runs until this is mended: {fault}")

@@ -21,6 +21,8 @@ def _find(strategy: Any, test: Callable[[Any], Finding | None], examples: int, s
     import hypothesis
     from hypothesis.errors import Flaky, NoSuchExample
 
+    if hypothesis.currently_in_test_context():  # Hypothesis refuses to nest, and the outer test has its own search
+        return None
     # Each example runs once: Hypothesis replays some, and must not see the check's own exceptions as findings.
     seen: dict[Any, Finding | None] = {}
     raised: list[BaseException] = []

@@ -91,7 +91,7 @@ class Subject:
 
     @cached_property
     def constrained(self) -> bool:
-        """Whether the code projects onto a constraint, as when it normalises: it then jumps on both sides of the run."""
+        """Whether the code projects onto a constraint, as in normalising: it then jumps on both sides of the run."""
         if self.bounds.only_trajectory:
             return True
         y = self.pilot.visited[len(self.pilot.visited) // 2][1]

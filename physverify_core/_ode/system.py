@@ -14,6 +14,7 @@ from .._calls import CodeError, as_numbers, call
 from .._convergence.roundoff import EPS
 
 Vector = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Source = Callable[[float], Vector]
 
 

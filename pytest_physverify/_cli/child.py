@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .._reports import document
 from .._reports.document import Document
-from .._reports.terminal import printable
+from .._text import visible
 from .run import as_path_argument
 
 _TAIL_BYTES = 1500
@@ -58,7 +58,7 @@ def _pytest(
         if status is not None and answer.exists():
             return answer.read_text(encoding="utf-8")
         log.seek(max(log.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        tail = "\n".join(map(printable, log.read().decode(errors="replace").strip().splitlines()))
+        tail = "\n".join(map(visible, log.read().decode(errors="replace").strip().splitlines()))
     if status is None:
         raise NoReport(
             f"the checks were stopped after {timeout:g} s: the code hangs, or --timeout is too short\n{tail}"
@@ -108,4 +108,4 @@ def brief(report: Document, most: int, letters: int) -> str:
 
 def _clipped(text: str, letters: int) -> str:
     short = text if len(text) <= letters else f"{text[:letters]}..."
-    return "\n".join(map(printable, short.splitlines()))
+    return "\n".join(map(visible, short.splitlines()))

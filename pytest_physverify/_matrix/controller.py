@@ -10,8 +10,8 @@ import pytest
 
 from .._ledger import Ledger
 from .._seeded import USAGE
+from .._text import visible
 from . import pages, store
-from .markdown import visible
 from .model import Row, Table, build
 from .plan import Plan, Planner
 

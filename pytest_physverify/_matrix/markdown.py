@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from .._recorder import _SEVERITY
+from .._recorder import SEVERITY
+from .._text import visible
 
 if TYPE_CHECKING:
     from physverify_core import Result
@@ -21,11 +22,6 @@ LEGEND = (
 
 class Markup(str):
     """A cell that is already Markdown."""
-
-
-def visible(line: str) -> str:
-    """One line, with the characters that cannot be shown spelled out."""
-    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def text(value: object) -> str:
@@ -47,7 +43,7 @@ def fenced(content: str) -> str:
 
 def cell(results: Iterable[Result]) -> str:
     """The worst verdict. PASS and EXACT read the same, since round-off can decide between them."""
-    worst = max((str(result.verdict) for result in results), key=_SEVERITY.index, default="-")
+    worst = max((str(result.verdict) for result in results), key=SEVERITY.index, default="-")
     return {"FAIL": Markup("**FAIL**"), "PASS": "pass", "EXACT": "pass", "SKIP": "skip"}.get(worst, worst)
 
 

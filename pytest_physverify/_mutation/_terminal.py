@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .._ledger import Mutant
-from .._matrix.markdown import visible
+from .._text import visible
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter

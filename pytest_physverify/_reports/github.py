@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._text import visible
 from .document import Document, Row, fails, headline, tally, title, worst_first
-from .terminal import printable
 
 # GitHub shows ten annotations of each level for a step, and drops a step's whole summary past 1 MiB.
 _ANNOTATIONS = 10
@@ -71,7 +71,7 @@ def _command(level: str, message: str, **properties: str) -> str:
 
 
 def _data(text: str) -> str:
-    return "%0A".join(printable(line).replace("%", "%25") for line in text.split("\n"))
+    return "%0A".join(visible(line).replace("%", "%25") for line in text.split("\n"))
 
 
 def summary(report: Document, room: int) -> str:
@@ -108,7 +108,7 @@ def _table_row(row: Row) -> str:
 
 
 def _text(text: str) -> str:
-    escaped = _MARKUP.sub(r"\\\g<0>", printable(_shortened(" ".join(text.split()), 500)))
+    escaped = _MARKUP.sub(r"\\\g<0>", visible(_shortened(" ".join(text.split()), 500)))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -14,9 +14,9 @@ from importlib import resources
 from itertools import groupby
 from typing import Any
 
+from .._text import visible
 from . import plots
 from .document import NOT_OK, VERDICTS, Document, Row, fails, headline, title, worst_first
-from .terminal import printable
 
 _OPEN_FAILURES = 20
 _OPEN_ALL = 5
@@ -57,7 +57,7 @@ def render(report: Document) -> str:
 def _text(value: object) -> str:
     text = str(value)
     if not text.isprintable():
-        text = "\n".join(printable(line.expandtabs()) for line in text.split("\n"))
+        text = "\n".join(visible(line.expandtabs()) for line in text.split("\n"))
     return html.escape(text)
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from .._ledger import Ledger
+from .._text import visible
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
@@ -16,18 +17,13 @@ _COLOURS = {"PASS": "green", "EXACT": "green", "FAIL": "red", "ERROR": "red"}
 HEADINGS = ("check", "verdict", "claimed", "observed", "time")
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelled out, so that it cannot drive a terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
-
-
 def cells(result: Result) -> tuple[str, str, str, str, str]:
     """One result under `HEADINGS`."""
     from physverify_core._results import title
 
     claimed = "" if result.claimed is None else f"{result.claimed:g}"
-    observed = "" if result.observed is None else f"{result.observed:.2f}"
-    return printable(title(result)), str(result.verdict), claimed, observed, f"{result.seconds:.2f} s"
+    observed = "" if result.observed is None else f"{result.observed:z.2f}"
+    return visible(title(result)), str(result.verdict), claimed, observed, f"{result.seconds:.2f} s"
 
 
 def tally(ledger: Ledger) -> str:
@@ -47,11 +43,11 @@ def write_table(terminal: TerminalReporter, ledger: Ledger) -> None:
     if ledger.entries:
         terminal.line(row.format(*HEADINGS), bold=True)
     for entry in ledger.entries:
-        terminal.line(printable(entry.nodeid))
+        terminal.line(visible(entry.nodeid))
         for result in entry.results:
             name, *rest = cells(result)
             terminal.line(row.format(f"  {name}", *rest), **{_COLOURS.get(result.verdict, "yellow"): True})
             unexplained = not result.ok and entry.outcome != "failed"
             if option.verbose > 0 or unexplained or result.verdict == "SKIP":
-                terminal.line("      " + printable(result.message.partition("\n")[0]))
+                terminal.line("      " + visible(result.message.partition("\n")[0]))
     terminal.line(f"{tally(ledger)} (seed {option.physverify_seed})")

@@ -10,6 +10,7 @@ import physverify_core
 from .methods import METHODS
 from .systems import SYSTEMS
 
+COUNT = 513  # 19 for each equation
 BUDGET_S = 3600.0  # a verdict here must not depend on the machine
 UNITS = ("plain", "plain", "uniform", "mixed")
 

@@ -173,7 +173,7 @@ def test_a_chaotic_run_is_verified_in_part_and_says_so():
 
 def test_a_fault_that_comes_after_the_horizon_is_still_found():
     def dosed(amount):
-        return lambda t, y: damped()(t, y) + [0, amount * math.exp(-((t - 17) ** 2))]
+        return lambda t, y: damped()(t, y) + np.array([0, amount * math.exp(-((t - 17) ** 2))])
 
     claim = {"p": 1, "rhs": dosed(1), "t_end": 20.0}
     assert not not_ok(checked(integrator(euler, dosed(1)), **claim))
@@ -185,6 +185,28 @@ def test_a_rough_problem_is_not_held_against_the_code():
         return math.sqrt(t) - y
 
     assert not not_ok(checked(integrator(rk4, rhs), rhs=rhs, y0=1.0))
+
+
+def test_an_order_that_was_never_measured_does_not_pass():
+    def rhs(t, y):
+        return math.sqrt(t) - y
+
+    assert not not_ok(checked(without_hook(integrator(rk4, rhs)), rhs=rhs, y0=1.0))
+    assert not_ok(checked(without_hook(integrator(midpoint, rhs)), rhs=rhs, y0=1.0))
+    assert checked(without_hook(integrator(euler, damped())), y0=[0.0, 0.0])["reference"].verdict == "FAIL"
+
+
+@pytest.mark.parametrize(
+    ("rhs", "y0", "p"),
+    [
+        (lambda t, y: np.array([y[1], -y[0] - 0.1 * np.sign(y[1])]), [1.0, 0.0], 4),
+        (lambda t, y: y * y, 1.0, 4),
+        (lambda t, y: np.array([y[1], -y[0] - 2 * y[1] / t if t else -y[0] / 3]), [1.0, 0.0], 2),
+    ],
+    ids=["starts on a jump", "ends in a singularity", "singular at t = 0"],
+)
+def test_singular_equations_raise_no_false_alarm(rhs, y0, p):
+    assert not not_ok(checked(integrator(rk4, rhs), rhs=rhs, y0=y0, p=p))
 
 
 def test_a_code_may_normalise_its_state_or_wrap_an_angle():

@@ -149,10 +149,10 @@ def test_folders_with_modules_of_the_same_name_each_test_their_own(pytester, wri
 
 def test_fixtures_work_under_given_and_are_summarised(pytester, write):
     write("""
-        from hypothesis import given, settings, strategies as st
+        from hypothesis import Phase, given, settings, strategies as st
         from physverify_core import ode_checks, steppers
 
-        @settings(max_examples=20, deadline=None, database=None, derandomize=True)
+        @settings(max_examples=20, deadline=None, derandomize=True, phases=[Phase.generate, Phase.shrink])
         @given(st.integers(0, 100))
         def test_it(verify, k):
             verify(check_value(min(k, 5), exact=k, atol=0.5))

@@ -13,7 +13,7 @@ from physverify_core._convergence import check_order
 from physverify_core._convergence.richardson import Extrapolation, richardson
 from physverify_core._convergence.verdict import tolerance
 
-from ..._reports.terminal import printable
+from ..._text import visible
 from . import cells
 from .cells import Number
 from .columns import Choices, Column, Reading, interpret
@@ -38,7 +38,7 @@ def judge(table: Table, p: float, choices: Choices) -> tuple[list[Result], list[
 def describe(results: list[Result], notes: list[str]) -> str:
     """The verdicts and the notes, as text that is safe on a terminal."""
     lines = [line for result in results for line in (*str(result).split("\n"), "")]
-    return "\n".join(map(printable, [*lines, *(f"note: {note}" for note in notes)]))
+    return "\n".join(map(visible, [*lines, *(f"note: {note}" for note in notes)]))
 
 
 def _steps(steps: list[Number]) -> tuple[list[float], list[Span], list[str]]:
