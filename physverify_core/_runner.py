@@ -93,11 +93,13 @@ def _from_exception(error: BaseException, seconds: float) -> Result:
 
 
 def _trace(error: BaseException | None) -> str:
-    """The traceback without our own frames, unless it has no others."""
+    """The traceback without our own frames, unless it has no others, and without the middle of a library's."""
     if error is None:
         return ""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
-    lines = traceback.StackSummary.from_list(theirs or frames).format()
+    # A compiler such as Numba is a hundred frames deep, and would push the user's own lines out of sight.
+    shown = [frame for frame in theirs[:-3] if "site-packages" not in frame.filename] + theirs[-3:]
+    lines = traceback.StackSummary.from_list(shown or frames).format()
     ending = [] if isinstance(error, Hang) else traceback.format_exception_only(error)
     return "".join(["Traceback (most recent call last):\n", *lines, *ending]).rstrip()
