@@ -16,6 +16,8 @@ from ._recorder import RECORDER
 if TYPE_CHECKING:
     from physverify_core import Check, Result
 
+_ISING = "physverify_core.ising"
+
 
 def is_spec(path: Path) -> bool:
     """Whether the file is named like a spec."""
@@ -88,6 +90,8 @@ class CheckItem(pytest.Item):
         super().__init__(**kwargs)
         self.check = check
         self.add_marker("physverify")
+        if getattr(getattr(getattr(check, "run", None), "func", None), "__module__", "").startswith(_ISING):
+            self.add_marker("physverify_ising")
 
     def runtest(self) -> None:
         self.config.stash[RECORDER].verify(self.check)

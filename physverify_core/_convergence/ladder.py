@@ -165,8 +165,10 @@ def _is_firm(history: list[Ladder], next_is_cheap: bool, depth: float) -> bool:
     last, kind = ladder.samples[-1], ladder.judgement.kind
     share = last.error / last.scale if last.scale else math.nan
     rates = orders([s.h for s in ladder.samples], [s.error for s in ladder.samples])
-    if kind in ("exact", "floor"):  # one tiny error may be luck
-        return history[-2].ok
+    if kind in ("exact", "floor"):
+        # One tiny error may be luck; and one that still falls, below the stated noise, can yet show its order.
+        falling = kind == "floor" and rates[-1] > 0.4 and share > max(depth, 2000 * last.eps)
+        return history[-2].ok and not (falling and next_is_cheap)
     if ladder.verdict == Verdict.PASS:
         return share <= depth or not (next_is_cheap or _drifts(rates, ladder.p) or ladder.may_have_offset)
     if ladder.has_offset:

@@ -59,7 +59,9 @@ class Outcome(NamedTuple):
             and math.isfinite(other.judgement.observed)
         ]
         lines = [f"{label}: {ladder.summary()}", "" if ladder.ok else ladder.table()]
-        lines += [f"The order is {', '.join(others)}." if others else "", *notes]
+        if ladder.ok and others:  # a summary of one norm alone would read as if the rest went unchecked
+            lines[0] += f". The order is {', '.join(others)}."
+        lines += [f"The order is {', '.join(others)}." if others and not ladder.ok else "", *notes]
         return Result(
             ladder.verdict,
             message="\n".join(filter(None, lines)),

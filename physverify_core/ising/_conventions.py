@@ -46,7 +46,13 @@ def for_samples(E: Array, M: Array, L: int, h: float) -> str:
     wrapped = [
         ("M summed in int8, which wraps above 127", E - h * (wide - M), wide) for wide in (M % 256, M + 256) if N > 127
     ]
-    return _first([*scales, *_energies(E, M, h), *zero_one, *wrapped], lambda E, M: bool(levels(E, M, L, h)[2].all()))
+    # An ordered lattice has the bond sum 2 N, which gives away any other coupling.
+    ordered = np.isclose(abs(M), N)
+    J = float(np.median(-(E + h * M)[ordered])) / (2 * N) if ordered.any() else 0.0
+    coupling = [(f"a coupling of J = {J:.6g}: the checks take J = 1", (E + h * M) / J - h * M, M)] if J else []
+    return _first(
+        [*scales, *_energies(E, M, h), *zero_one, *wrapped, *coupling], lambda E, M: bool(levels(E, M, L, h)[2].all())
+    )
 
 
 def for_temperature(actual: float, T: float, tolerance: float = 1e-4) -> str:

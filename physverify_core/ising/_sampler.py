@@ -63,7 +63,7 @@ class Sampler:
     def need(self, *methods: str) -> None:
         """Skip the check unless it has these methods, or "start" for that argument of `sample`."""
         if missing := [_SIGNATURES[method] for method in methods if method != "start" and not self.has(method)]:
-            raise SkipCheck(f"needs the sampler to have {' and '.join(missing)}")
+            raise SkipCheck(f"needs the sampler to have {'; '.join(missing)}")
         if "start" in methods and not self.takes_start():
             raise SkipCheck('needs sample to take start="hot" or "cold"')
 

@@ -165,6 +165,7 @@ def equilibration(traits: Traits, slow: bool) -> list[Experiment]:
     L, T, sweeps = 4, 2.0, 10
 
     def draw(sampler: Sampler, seed: int, n: int) -> Array:
+        _demand_a_hot_start(sampler, seed)
         hot, cold = (sampler.sample(L, T, 0.0, sweeps, own, n, start)[0] for start, own in starts(seed))
         return _without_trapped((hot - cold).mean(1, keepdims=True), hot, 0.0)
 
@@ -176,6 +177,19 @@ def equilibration(traits: Traits, slow: bool) -> list[Experiment]:
     targets = Targets([label], np.zeros(1), 2 * _TRAPPED_WEIGHT, 0.03 if slow else 0.1)
     chains, shards = (1024, SLOW_SHARDS) if slow else (256 if traits.cluster else 384, 1)
     return [Experiment(where(L, T), targets, draw, chains, shards, review=review)]
+
+
+def _demand_a_hot_start(sampler: Sampler, seed: int) -> None:
+    """Two cold starts always agree, so the comparison could not fail."""
+    if not sampler.has("init", "sweep"):
+        return
+    spins = sampler.init(4, 64, "hot", np.random.default_rng(seed), 0.0).spins()
+    # Random spins give 0 +- 0.02.
+    if (alike := float(np.mean(bonds(spins)))) > 0.5:
+        raise Wrong(
+            f'init(..., "hot", ...) gives ordered lattices (neighbours agree to {alike:.2f}, where random ones give 0), '
+            "so hot and cold runs cannot show a short burn-in: draw each spin at random"
+        )
 
 
 def error_bars(traits: Traits, slow: bool, patient: bool = True) -> list[Experiment]:
@@ -200,7 +214,10 @@ def error_bars(traits: Traits, slow: bool, patient: bool = True) -> list[Experim
 
     # Sound estimators are themselves biased on a finite series, by up to the allowance.
     targets = Targets(
-        ["the true error over the reported one"], np.ones(1), 0.15 if patient else 0.1, 0.2 if slow else 0.4
+        ["the ratio of the chains' scatter to their error bars"],
+        np.ones(1),
+        0.15 if patient else 0.1,
+        0.2 if slow else 0.4,
     )
     chains, shards = (128, SLOW_SHARDS) if slow else (192, 1)
     return [Experiment(where(L, T_C), targets, draw, chains, shards, _error_ratio, review)]

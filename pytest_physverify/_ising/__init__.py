@@ -20,6 +20,8 @@ def verify_ising(pytestconfig: pytest.Config) -> Callable[..., Report]:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "verify_ising" not in metafunc.fixturenames:
+        return
     definitions = metafunc._arg2fixturedefs.get("verify_ising")
     # A project's own fixture of the same name is none of our business.
     if definitions and definitions[-1].func.__module__ == __name__:

@@ -129,12 +129,6 @@ LABELS = {
             *each("for _ in range({}):", "1, self.burn_in", "self.burn_in + 1", "self.burn_in - 1"),
         ),
         harmless("Another random start.", *each(_START, "<= 0.5", "> 0.5", "< 0.505")),
-        wrong(
-            "The hot start is ordered. Equilibrium averages stay right, and no check looks at the start itself.",
-            _START.format("< 1.0"),
-            _START.format("< 0.5").replace("==", "!="),
-            "state = State(np.where(up, 1, 1).astype(np.int8), L)",
-        ),
         harmless(
             "A wider integer.",
             "state = State(np.where(up, 1, -1).astype(np.int32), L)",

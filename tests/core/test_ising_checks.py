@@ -227,3 +227,17 @@ def test_scaling_sees_a_fault_of_the_largest_lattice():
     )
     assert found.verdict == "FAIL"
     assert found.message.startswith("at L = 32")
+
+
+def test_a_hot_start_that_is_ordered_does_not_pass_for_equilibrated():
+    class AlwaysCold(Checkerboard):
+        def init(self, L, n_chains, start, rng, h):
+            return super().init(L, n_chains, "cold", rng, h)
+
+    found = result(AlwaysCold(), "equilibration")
+    assert found.verdict == "FAIL"
+    assert "ordered lattices" in found.message
+
+
+def test_another_coupling_in_the_energy_is_named():
+    assert "J = 1.02" in result(black_box(lambda e, m, L: (1.02 * e, m)), "exact_distribution").message

@@ -147,6 +147,16 @@ def test_folders_with_modules_of_the_same_name_each_test_their_own(pytester, wri
     pytester.runpytest("--physverify").assert_outcomes(passed=2)
 
 
+def test_ising_checks_in_a_spec_are_found_by_keyword(pytester, write):
+    spec = """
+        from types import SimpleNamespace
+        from physverify_core import ising_checks
+        def checks(): return [ising_checks(SimpleNamespace(sample=print))[0], Result("PASS")]
+    """
+    write(spec, name="verify_it")
+    pytester.runpytest("verify_it.py", "-k", "physverify_ising").assert_outcomes(skipped=1, deselected=1)
+
+
 def test_fixtures_work_under_given_and_are_summarised(pytester, write):
     write("""
         from hypothesis import Phase, given, settings, strategies as st
