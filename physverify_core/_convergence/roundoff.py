@@ -54,6 +54,10 @@ def trusted_length(hs: Sequence[float], errors: Sequence[float], lowest: float, 
     live = count
     while live and errors[live - 1] <= floor.certain:
         live -= 1
+    for end in range(max(live - 2, 4), live):  # a level near the floor cannot overturn three steady low orders
+        run = rates[end - 4 : end - 1]
+        if errors[end] <= floor.likely and 0.8 < min(run) <= max(run) < min(lowest, 1.05 * min(run)):
+            return end
     last = rates[max(live - 3, 0) : max(live - 1, 0)]
     if len(last) == 2:
         # Round-off neither converges steadily nor stays dead flat.

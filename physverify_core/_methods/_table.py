@@ -66,8 +66,8 @@ def _vector(name: str, values: Any) -> list[float]:
 
 
 def _number(name: str, item: Any) -> float:
-    if isinstance(item, np.complexfloating):
-        item = complex(item)
+    if isinstance(item, complex | np.complexfloating):  # real roots come back from NumPy with a zero imaginary part
+        item = complex(item) if item.imag else item.real
     if isinstance(item, np.float32 | np.float16):
         item = float(str(item))  # as printed, which shows how few digits it holds
     return finite(name, item)

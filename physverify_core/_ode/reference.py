@@ -17,6 +17,7 @@ from .subject import Subject, shared
 
 # Uneven shares, so that no period of the solution fits them all.
 _SHARES = (1 / 4, 5 / 8, 1.0)
+_ELSEWHERE = "Measured on a short run from another start than y0."
 _WHY = {
     "stiff": "over more, affordable steps are longer than the fastest time scale",
     "rough": "over more, rhs is not smooth enough to show an order",
@@ -86,19 +87,24 @@ def check_reference(subject: Subject) -> Result:
         reason = f"converges as fast as a trusted stepper does: rhs is not smooth enough to show order {subject.p:g}"
         trial = trial._replace(ladder=trial.ladder.passing(reason))
     # With no source hook, no other check measures the order.
-    unforced = not subject.code.has_source or subject.constrained
-    if unforced and trial.ladder.judgement.observed is None and not (other := _order_elsewhere(subject)):
-        return other
+    unmeasured = trial.ladder.judgement.observed is None and (not subject.code.has_source or subject.constrained)
+    # A method that is tuned to hide its leading error can pass for one order more on a single problem.
+    if unmeasured or subject.p > 4:
+        other = _order_elsewhere(subject, needed=unmeasured)
+        if other is not None and not other.ok:
+            return other
     return _passed_in_part(trial, longest, why)
 
 
-def _order_elsewhere(subject: Subject) -> Result:
-    """The order from other starts, or later in the run, where the user's own start does not show one."""
+def _order_elsewhere(subject: Subject, needed: bool) -> Result | None:
+    """The order from other starts, or if those show none and it is `needed`, from later in the run."""
     for box in () if subject.constrained else islice(neighbourhoods(subject), 2):
         if problem := referenced(subject, box.centre, box.horizon, None, (1.0,), box.rate, 2):
-            trial = try_problem(problem, DEPTH / 1000)
+            trial = try_problem(problem, 1e-12)
             if trial.standing in ("holds", "guilty"):
-                return trial.ladder.result(*([] if trial.ladder.ok else explain(trial)))
+                return trial.ladder.result(*([] if trial.ladder.ok else [_ELSEWHERE, *explain(trial)]))
+    if not needed:
+        return None
     ladder = late_order(subject)
     if ladder.ok:
         return ladder.result()

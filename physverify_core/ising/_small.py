@@ -187,7 +187,7 @@ def _demand_a_hot_start(sampler: Sampler, seed: int) -> None:
     # Random spins give 0 +- 0.02.
     if (alike := float(np.mean(bonds(spins)))) > 0.5:
         raise Wrong(
-            f'init(..., "hot", ...) gives ordered lattices (neighbours agree to {alike:.2f}, where random ones give 0), '
+            f'init(..., "hot", ...) gives ordered lattices (mean bond {alike:.2f}, where random spins give 0), '
             "so hot and cold runs cannot show a short burn-in: draw each spin at random"
         )
 

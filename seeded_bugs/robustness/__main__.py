@@ -40,7 +40,7 @@ def counted(label, verdicts):
 
 def main():
     with ProcessPoolExecutor() as pool:
-        rows = list(pool.map(judged, range(COUNT)))
+        rows = sorted(pool.map(judged, reversed(range(COUNT))))
     table = [counted("correct", (row[-2] for row in rows)), counted("faulty, all", (row[-1] for row in rows))]
     for fault in sorted({row[4] for row in rows}):
         table.append(counted(f"faulty: {fault}", (row[-1] for row in rows if row[4] == fault)))

@@ -44,7 +44,7 @@ def gauss(stages):
 
 
 def radau(stages):
-    roots = legendre.legroots([0] * (stages - 1) + [-1, 1])
+    roots = legendre.legroots([0] * (stages - 1) + [-1, 1]).real
     return collocation([*(roots[:-1] + 1) / 2, 1.0])
 
 
