@@ -27,11 +27,23 @@ def check_order(
     steps, sizes = columns(hs, errors, "errors", least=2)
     if (sizes < 0).any():
         raise ValueError(f"errors has the negative entry {sizes[sizes < 0][0]:g}: pass sizes, such as abs(u - exact)")
-    ladder = assess([Sample(float(h), float(e), scale, eps) for h, e in zip(steps, sizes, strict=True)], p)
+    rows = _spaced(steps)
+    ladder = assess([Sample(float(steps[row]), float(sizes[row]), scale, eps) for row in rows], p)
     advice = "add two smaller steps" if ladder.judgement.kind == "unsettled" else ""
     if advice and "larger steps" not in ladder.judgement.reason:
         ladder = ladder.inconclusive(f"{ladder.judgement.reason}: {advice}")
-    return replace(ladder.result(), family="order", name=name)
+    note = f"The steps lie close together, so {len(rows)} of the {len(steps)} were judged." * (len(rows) < len(steps))
+    return replace(ladder.result(note), family="order", name=name)
+
+
+def _spaced(steps: NDArray[Any]) -> list[int]:
+    """The rows to judge. Between steps that are nearly equal, a little noise reads as a wild order."""
+    rows = [len(steps) - 1]
+    for row in reversed(range(len(steps) - 1)):
+        if steps[row] >= 1.5 * steps[rows[0]]:
+            rows.insert(0, row)
+    crowded = (steps[:-1] < 1.2 * steps[1:]).any()
+    return rows if crowded and len(rows) > 2 else list(range(len(steps)))
 
 
 def columns(hs: ArrayLike, values: ArrayLike, name: str, least: int) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -20,7 +20,9 @@ def climb(problem: Problem, measure: Callable[[int], Sample], p: float, depth: f
     unit = 2 if len(problem.truth) == 1 else 8
     first = max(8, round(subject.fewest_steps / min(problem.truth)))
     first *= 2 ** max(0, math.floor(math.log2(max(problem.effort, 1.0) / first * (2 if p > 2 else 4))))
-    cheap = max(128 if p > 4 else 256, 8 * first) * (4 if subject.slow else 1)
+    # No probe sees a wrong dependence on time. At a low order it shows only in the limit, which takes six levels.
+    hidden = p < 3 and problem.source is None and subject.pilot.time_dependent
+    cheap = max(128 if p > 4 else 256, (32 if hidden else 8) * first) * (4 if subject.slow else 1)
     # Above order 4, doubling reaches round-off before it shows two orders.
     factors = [2 ** (k / (2 if p > 4 else 1)) for k in range(40)]
     levels = sorted({unit * round(first * factor / unit) for factor in factors})

@@ -68,6 +68,13 @@ def test_without_a_scale_only_what_hangs_on_the_floor_is_undecided():
     assert check_order(HS, [0] * 5, 2).verdict == "EXACT"
 
 
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_noise_between_close_steps_is_not_read_as_an_order(rows):
+    hs = np.geomspace(0.1, 1e-3, rows)
+    noise = 1 + 0.02 * np.random.default_rng(0).standard_normal(rows)
+    assert [check_order(hs, hs**order * noise, 2, scale=1).verdict for order in (1, 2)] == ["FAIL", "PASS"]
+
+
 def test_coarse_runs_may_blow_up_but_fine_ones_may_not():
     assert check_order(HS, [np.nan, np.inf, 4e-3, 1e-3, 2.5e-4], 2, scale=1).studies[0].judged == (2, 3, 4)
     assert check_order(HS, [4e-3, 1e-3, 2.5e-4, 6e-5, np.nan], 2, scale=1).verdict == "FAIL"

@@ -207,3 +207,14 @@ def test_a_run_that_does_not_use_us_imports_nothing_heavy(pytester, monkeypatch)
 @pytest.mark.parametrize("flag", ["--physverify-seed=-1", "--physverify-budget=0", "--physverify-budget=nan"])
 def test_a_bad_flag_is_a_usage_error(pytester, flag):
     assert pytester.runpytest(flag).ret == pytest.ExitCode.USAGE_ERROR
+
+
+def test_ctrl_c_inside_a_check_keeps_the_earlier_verdicts(pytester, write):
+    write("""
+        def interrupted(): raise KeyboardInterrupt
+        def test_first(verify): verify(Result("PASS", "first"))
+        def test_second(verify): verify(Check("second", "", interrupted))
+    """)
+    result = pytester.runpytest("--physverify", no_reraise_ctrlc=True)
+    assert result.ret == pytest.ExitCode.INTERRUPTED
+    result.stdout.fnmatch_lines(["  first*PASS*"])
