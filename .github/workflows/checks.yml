@@ -35,7 +35,7 @@ jobs:
           cache: pip
       - run: pip install -e ".[test,lint]"
       - if: matrix.python == '3.11'
-        run: ruff check && ruff format --check && mypy
+        run: ruff check && ruff format --check && mypy && lint-imports
       - run: pytest --physverify -n auto
 
   slow:
