@@ -54,9 +54,11 @@ def trusted_length(hs: Sequence[float], errors: Sequence[float], lowest: float, 
     live = count
     while live and errors[live - 1] <= floor.certain:
         live -= 1
-    for end in range(max(live - 2, 4), live):  # a level near the floor cannot overturn three steady low orders
+    # The last two levels on the way down to the floor cannot overturn three steady low orders.
+    landed = next(index for index, error in enumerate(errors) if error <= max(3 * errors[turn], floor.certain))
+    for end in range(max(landed - 1, 4), count):
         run = rates[end - 4 : end - 1]
-        if errors[end] <= floor.likely and 0.8 < min(run) <= max(run) < min(lowest, 1.05 * min(run)):
+        if max(errors[end:]) <= floor.likely and 0.8 < min(run) <= max(run) < min(lowest, 1.08 * min(run)):
             return end
     last = rates[max(live - 3, 0) : max(live - 1, 0)]
     if len(last) == 2:
