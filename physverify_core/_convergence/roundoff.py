@@ -58,7 +58,9 @@ def trusted_length(hs: Sequence[float], errors: Sequence[float], lowest: float, 
     landed = next(index for index, error in enumerate(errors) if error <= max(3 * errors[turn], floor.certain))
     for end in range(max(landed - 1, 4), count):
         run = rates[end - 4 : end - 1]
-        if max(errors[end:]) <= floor.likely and 0.8 < min(run) <= max(run) < min(lowest, 1.08 * min(run)):
+        # Within ten times the floor, the floor itself lowers the orders.
+        clear = errors[end - 1] > 10 * max(errors[landed:])
+        if clear and max(errors[end:]) <= floor.likely and 0.8 < min(run) <= max(run) < min(lowest, 1.08 * min(run)):
             return end
     last = rates[max(live - 3, 0) : max(live - 1, 0)]
     if len(last) == 2:

@@ -98,11 +98,15 @@ def check_reference(subject: Subject) -> Result:
 
 def _order_elsewhere(subject: Subject, needed: bool) -> Result | None:
     """The order from other starts, or if those show none and it is `needed`, from later in the run."""
-    for box in () if subject.constrained else islice(neighbourhoods(subject), 2):
+    guilty: list[Trial] = []
+    for box in () if subject.constrained else islice(neighbourhoods(subject), 3):
         if problem := referenced(subject, box.centre, box.horizon, None, (1.0,), box.rate, 2):
             trial = try_problem(problem, 1e-12)
-            if trial.standing in ("holds", "guilty"):
-                return trial.ladder.result(*([] if trial.ladder.ok else [_ELSEWHERE, *explain(trial)]))
+            if trial.standing == "holds" and not guilty:
+                return trial.ladder.result()
+            guilty += [trial] * (trial.standing == "guilty")
+            if len(guilty) > 1:  # one start alone may mislead
+                return trial.ladder.result(_ELSEWHERE, *explain(trial))
     if not needed:
         return None
     ladder = late_order(subject)
