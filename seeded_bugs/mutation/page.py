@@ -92,14 +92,15 @@ def render():
         "Written by `python -m seeded_bugs.mutation`, which runs [`--physverify-mutate`](../docs/mutation.md) on the "
         "five clean solvers, the integrators that three of them share, and the four clean Ising samplers.",
         f"Our checks catch **{_share(wrong, 'ours')}** of the mutants that make a solver wrong, and plain tolerance "
-        f"tests {_share(wrong, 'plain')}. The target of {TARGET_PERCENT}% is {met}. Before we added checks "
-        f"for the survivors, the rate was {_share(wrong, 'first')}. The raw rate, over wrong and "
+        f"tests {_share(wrong, 'plain')}. The target of {TARGET_PERCENT}% is {met}. Without the follow-up "
+        f"checks, the rate is {_share(wrong, 'first')}. The raw rate, over wrong and "
         f"harmless mutants alike, is {_share(every, 'ours')} against {_share(every, 'plain')}.",
         "Only a FAIL is a catch. Mutants that crash or time out are left out of every rate; INCONCLUSIVE, which also "
         "fails the test, counts as a miss. A mutant is taken to be wrong unless it is listed below as harmless. "
         "Those labels and their reasons are model-labelled, in `seeded_bugs/mutation/labels.py`.",
         "## Wrong mutants caught",
-        "The first column has the checks of the detection matrices, with the Ising checks at their quick sizes. The "
+        "The first column has the checks of the detection matrices, with the Ising checks at their quick sizes. Their "
+        "test for an ordered hot start was added for three survivors, so those catches are not blind. The "
         "second adds `seeded_bugs/mutation/followups.py`, which was written after seeing the survivors. The plain "
         "tests got no such second round: they are those of the matrix, and for a sampler its mean energy and "
         "magnetisation within 2%.",
