@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
 
 
@@ -118,9 +118,24 @@ def _interrupter(clock: Clock) -> Iterator[Callable[[], None]]:
         signal.signal(signal.SIGALRM, signal.SIG_DFL if previous is None else previous)
 
 
+class _Cleared(BaseException):
+    """Raised in our own thread only to be caught."""
+
+
 def raise_in(thread: int, error: type[BaseException] | None) -> None:
     """Have another thread raise `error` at its next Python instruction."""
     import ctypes
 
-    if error is not None:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+    def send(target: int, kind: type[BaseException]) -> None:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(target), ctypes.py_object(kind))
+
+    if error is None:
+        return
+    send(thread, error)
+    # Before 3.13 that sets a flag for the whole interpreter until some thread takes an exception, and one that is stuck
+    # in C never does. With the flag set, 3.11 loops for ever under a tracer such as coverage. So take one here: the
+    # other thread sets the flag again when it comes back.
+    with suppress(_Cleared):
+        send(threading.get_ident(), _Cleared)
+        while True:
+            continue

@@ -33,13 +33,14 @@ class Died(NamedTuple):
 # A job gets a function with which to start the clock of each stage.
 Job = Callable[[Callable[[Limit], None]], object]
 _POLL_S = 1.0
+_START_S = 60.0  # until a job starts its own clock: a fork may inherit a lock that nobody will release
 
 
 class _Child:
     def __init__(self, job: Job) -> None:
         context = multiprocessing.get_context("fork")
         self.pipe, theirs = context.Pipe(duplex=False)
-        self.deadline = float("inf")
+        self.deadline = time.monotonic() + _START_S
         self._process = context.Process(target=_serve, args=(job, theirs))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # BLAS has idle threads
             self._process.start()

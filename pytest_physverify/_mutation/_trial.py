@@ -24,6 +24,16 @@ from ._watch import Outputs, trace_lines
 if TYPE_CHECKING:
     from physverify_core import Report, Result
 
+# pytest's faulthandler plugin would wait, at a failure, for a timer thread that the fork did not copy.
+_UNWANTED_PLUGINS = (
+    "faulthandler",
+    "pdbinvoke",
+    "pdbtrace",
+    "lfplugin-collwrapper",
+    "lfplugin-collskip",
+    "stepwiseplugin",
+)
+
 
 class Cost(NamedTuple):
     """The seconds that a stage took."""
@@ -120,7 +130,7 @@ class Trial:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         if capture is not None:
             capture.start_global_capturing()
-        for name in ("pdbinvoke", "pdbtrace", "lfplugin-collwrapper", "lfplugin-collskip", "stepwiseplugin"):
+        for name in _UNWANTED_PLUGINS:
             if config.pluginmanager.has_plugin(name):
                 config.pluginmanager.unregister(name=name)
         config.option.tbstyle, config.option.pyargs = "native", False

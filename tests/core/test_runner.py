@@ -1,4 +1,5 @@
 import ctypes
+import os
 import shutil
 import subprocess
 import sys
@@ -64,6 +65,20 @@ def test_a_hang_in_c_is_left_behind(tmp_path):
     subprocess.run(["cc", "-shared", "-fPIC", "-o", "stuck.so", "stuck.c"], cwd=tmp_path, check=True)
     library = ctypes.CDLL(str(tmp_path / "stuck.so"))
     assert "hung" in check_convergence(lambda n: library.stuck(), p=1, budget_s=0.1).message
+
+
+@pytest.mark.skipif(os.name != "posix", reason="calls the C library's pause()")
+def test_a_tracer_still_runs_after_a_hang_in_c():
+    program = """
+import ctypes, sys
+from physverify_core import check_convergence
+library = ctypes.CDLL(None)
+result = check_convergence(lambda n: library.pause(), p=1, budget_s=0.1)
+sys.settrace(lambda *event: None)
+print((lambda: result.verdict)())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "ERROR\n"
 
 
 def test_a_budget_that_ends_between_calls_is_inconclusive():

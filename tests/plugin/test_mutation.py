@@ -9,7 +9,7 @@ import textwrap
 
 import pytest
 
-from pytest_physverify._mutation import _campaign
+from pytest_physverify._mutation import _campaign, _pool
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="a mutation run needs fork")
 
@@ -207,6 +207,20 @@ def test_the_wall_clock_ends_a_job_that_uses_no_cpu():
 
     ((_, answer),) = _campaign.run_forked([("sleeper", sleeper)], 1)
     assert answer.timed_out
+
+
+def test_a_job_that_never_starts_its_clock_is_ended(monkeypatch):
+    monkeypatch.setattr(_pool, "_START_S", 0)
+    ((_, answer),) = _pool.run_forked([("stuck", lambda start_clock: signal.pause())], 1)
+    assert answer.timed_out
+
+
+def test_a_watchdog_of_the_project_does_not_stall_the_mutants(pytester):
+    watchdog = "import faulthandler, sys\nfaulthandler.dump_traceback_later(600, file=sys.__stderr__)"
+    pytester.makeconftest("def pytest_runtestloop():\n" + textwrap.indent(watchdog, "    "))
+    pytester.makepyfile(solver="def f(x):\n    return [-x][0]", test_solver=CHECK + "    assert solver.f(0) == 0")
+    result = pytester.runpytest_subprocess("--physverify-mutate=solver.py")
+    result.stdout.fnmatch_lines(["* crashed, 0 timed out, *"])
 
 
 def test_a_killed_run_leaves_no_process_and_no_edit(pytester):
