@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from numbers import Integral
 from typing import Any
 
 
@@ -31,6 +32,15 @@ def probability(name: str, value: Any) -> float:
     if not 0 < number < 1:
         raise ValueError(f"{name} must lie strictly between 0 and 1, not {value!r}")
     return number
+
+
+def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
+    """`value` as an int from `least` to `most`. A float such as 1e5 counts."""
+    number = int(value) if isinstance(value, float) and value.is_integer() else value
+    if isinstance(number, bool) or not isinstance(number, Integral) or not least <= int(number) <= most:
+        span = f", {least} or more" if most == math.inf else f" from {least} to {most:,}"
+        raise ValueError(f"{name} must be a whole number{span}, not {value!r:.60}")
+    return int(number)
 
 
 def function(name: str, value: object) -> None:

@@ -38,6 +38,7 @@ class Clock:
         self.depth = 0
         self.foreign: dict[object, bool] = {}  # by function: whether it calls into C
         self.due: type[BaseException] | None = None
+        self.ran_out = False
 
     def limit(self) -> float:
         """The moment at which to interrupt."""
@@ -58,6 +59,7 @@ def checkpoint() -> None:
     if clock is not None and clock.depth == 0:
         clock.call_began = None
         if time.monotonic() > clock.deadline:
+            clock.ran_out = True
             raise OutOfTime
 
 
@@ -84,6 +86,7 @@ def _watch(clock: Clock, done: threading.Event, interrupt: Callable[[], None]) -
         if late > clock.seconds + _STUCK_AFTER_S and on_stuck:
             on_stuck[-1](clock.seconds)
         if late >= 0 and not done.is_set():
+            clock.ran_out = True
             clock.due = OutOfTime if clock.call_began is None else Hang
             interrupt()
 

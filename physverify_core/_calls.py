@@ -100,3 +100,26 @@ def as_numbers(what: str, value: object, shape: tuple[int, ...] | None = None) -
             raise CodeError(f"{what} returned shape {array.shape}, but shape {shape} is needed")
         array = array.reshape(shape)
     return array.astype(float) if array.dtype.kind in "iu" else array
+
+
+def finite_numbers(name: str, value: object) -> NDArray[Any]:
+    """An argument such as `exact` as an array, or a ValueError that names it."""
+    import numpy as np
+
+    try:
+        array = as_numbers(name, value)
+    except CodeError:
+        raise ValueError(f"{name} must be a number or a rectangular array of numbers, not {value!r:.60}") from None
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, but it holds NaN or infinity")
+    return array
+
+
+def exact_at(exact: Callable[[int], object], n: int) -> NDArray[Any]:
+    """What the user's `exact(n)` gives."""
+    import numpy as np
+
+    known = as_numbers(f"exact({n})", call(f"exact({n})", exact, n))
+    if not np.isfinite(known).all():
+        raise CodeError(f"exact({n}) returned NaN or infinity")
+    return known

@@ -15,6 +15,8 @@ from ._results import Check, Report, Result, Verdict
 from ._settings import current
 
 _OURS = os.path.dirname(__file__) + os.sep
+# The key in the numbers of a result that the clock left without a verdict.
+EXHAUSTED_BUDGET = "exhausted_budget_s"
 
 
 def run(checks: Check | Result | Iterable[Check | Result]) -> Report:
@@ -48,13 +50,15 @@ def run_check(check: Check) -> Result:
     outer = running()
     shared = outer is not None and check.budget_s is None
     seconds = outer.seconds if outer is not None and shared else check.budget_s or current().budget_s
-    start = time.perf_counter()
+    start, clock = time.perf_counter(), None
     try:
         # Coarse levels may overflow: that is data, and must not raise under `-W error`.
-        with nullcontext() if shared else limited(seconds), np.errstate(all="ignore"):
+        with nullcontext(outer) if shared else limited(seconds) as clock, np.errstate(all="ignore"):
             result = _returned(check.run())
     except (Exception, SystemExit, Hang, OutOfTime) as error:
         result = _from_exception(error, seconds)
+    if clock is not None and clock.ran_out and result.verdict in (Verdict.INCONCLUSIVE, Verdict.ERROR):
+        result = replace(result, numbers={**result.numbers, EXHAUSTED_BUDGET: seconds})
     return replace(result, family=check.family, name=check.name, seconds=time.perf_counter() - start)
 
 

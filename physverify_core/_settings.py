@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import NamedTuple
+
+from ._arguments import whole
 
 
 class Settings(NamedTuple):
@@ -36,11 +37,7 @@ def using(settings: Settings) -> Iterator[None]:
 
 def resolve_seed(seed: int | None) -> int:
     """The caller's seed, or else the run's."""
-    if seed is None:
-        return current().seed
-    if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
-        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
-    return int(seed)
+    return current().seed if seed is None else whole("seed", seed, 0)
 
 
 def resolve_slow(slow: bool | None) -> bool:

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from .._arguments import function, positive
 from .._budget import Hang, OutOfTime
-from .._calls import CodeError, as_numbers, call
+from .._calls import CodeError, as_numbers, call, exact_at, finite_numbers
 from .._results import Result, Verdict
 from .._runner import run_now
 from .ladder import DEPTH, Ladder, Sample, assess, refine
 from .roundoff import epsilon, floors
-from .value import known_values
 
 NORMS: dict[str, Callable[[NDArray[Any]], float]] = {
     "max": lambda values: float(np.abs(values).max()),
@@ -61,7 +60,7 @@ def check_convergence(
         raise ValueError(f'norm must be "max", "L1" or "L2", not {norm!r}')
     study = _Runs(
         run,
-        exact if exact is None or (callable(exact) and not hasattr(exact, "evalf")) else known_values(exact),
+        exact if exact is None or (callable(exact) and not hasattr(exact, "evalf")) else finite_numbers("exact", exact),
         h,
         NORMS[norm.lower()],
         None if scale is None else positive("scale", scale),
@@ -124,11 +123,7 @@ class _Runs:
             step = self.step(coarser)
             gap = (rough - _on_the_coarser_grid(known, rough, n, coarser)) / (1 - (self.step(n) / step) ** self.p)
             return self._sample(step, gap, known, rough)
-        got, known = self.output(n), self.exact
-        if callable(known):
-            known = as_numbers(f"exact({n})", call(f"exact({n})", known, n))
-            if not np.isfinite(known).all():
-                raise CodeError(f"exact({n}) returned NaN or infinity")
+        got, known = self.output(n), exact_at(self.exact, n) if callable(self.exact) else self.exact
         gap = as_numbers(f"run({n})", got, known.shape) - known
         return self._sample(self.step(n), gap, known, got)._replace(signed=gap if self.fixed_size else None)
 
@@ -161,7 +156,7 @@ def _result(runs: _Runs, levels: Sequence[int] | None) -> Result:
         ladder = refine(lambda n: runs.sample(n, coarser.get(n, 0)), every, runs.p, cheap=lambda n: True, depth=0.0)
         if len(ladder.ns) < len(every) and ladder.ok:  # the user asked for every level
             ladder = assess([runs.sample(n, coarser.get(n, 0)) for n in every], runs.p, every)
-    if ladder.judgement.kind == "unsettled" and "budget" not in ladder.judgement.reason:
+    if ladder.judgement.kind == "unsettled" and not ladder.timed_out:
         advice = "pass finer levels=, and check that the solution is smooth enough for this order"
         ladder = ladder.inconclusive(f"{ladder.judgement.reason}, up to n = {ladder.ns[-1]}: {advice}")
     if runs.exact is not None:

@@ -49,6 +49,10 @@ class Ladder(NamedTuple):
         return self.verdict in (Verdict.PASS, Verdict.EXACT)
 
     @property
+    def timed_out(self) -> bool:
+        return self.judgement.timed_out
+
+    @property
     def has_offset(self) -> bool:
         """Whether the errors extrapolate to something other than zero."""
         return _offset(self.samples, self.p)[0] > 2
@@ -154,7 +158,8 @@ def refine(
         except OutOfTime:
             if not history:
                 raise
-            return history[-1].inconclusive(out_of_time())
+            stopped = history[-1].inconclusive(out_of_time())
+            return stopped._replace(judgement=stopped.judgement._replace(timed_out=True))
         ns.append(n)
         history.append(assess(samples, p, ns))
     return history[-1]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arguments import finite
-from .._calls import CodeError, as_numbers, call
+from .._calls import as_numbers, call, finite_numbers
 from .._results import Result, Verdict
 from .._runner import run_now
 from .roundoff import epsilon
@@ -18,7 +18,7 @@ def check_value(
     value: Any, *, exact: ArrayLike, rtol: float = 0.0, atol: float = 0.0, family: str = "limit", name: str = ""
 ) -> Result:
     """Judge whether `value` (a number, an array, or a function that gives one) is within `atol + rtol * |exact|`."""
-    rtol, atol, known = finite("rtol", rtol), finite("atol", atol), known_values(exact)
+    rtol, atol, known = finite("rtol", rtol), finite("atol", atol), finite_numbers("exact", exact)
     if min(rtol, atol) < 0 or rtol == atol == 0:
         raise ValueError("check_value needs a positive tolerance: pass rtol= (relative), atol= (absolute) or both")
     allowed = atol + rtol * np.abs(known)
@@ -32,17 +32,6 @@ def check_value(
         return _compare(got, known, allowed)
 
     return run_now(family, name, body)
-
-
-def known_values(exact: object) -> NDArray[Any]:
-    """The user's exact answer as an array."""
-    try:
-        known = as_numbers("exact", exact)
-    except CodeError:
-        raise ValueError(f"exact must be a number or an array of numbers, not {exact!r:.60}") from None
-    if not np.isfinite(known).all():
-        raise ValueError("exact must be finite, but it holds NaN or infinity")
-    return known
 
 
 def _compare(got: NDArray[Any], known: NDArray[Any], allowed: NDArray[Any]) -> Result:

@@ -21,6 +21,7 @@ class Judgement(NamedTuple):
     reason: str
     observed: float | None = None
     judged: tuple[int, ...] = ()
+    timed_out: bool = False  # the clock, not the errors, left it undecided
 
 
 def tolerance(p: float) -> float:

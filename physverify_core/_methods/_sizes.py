@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import function, positive
-from .._calls import CodeError, as_numbers, call
+from .._calls import CodeError, as_numbers, call, exact_at, finite_numbers
 from .._convergence import check_convergence
 from .._convergence.driver import counts
-from .._convergence.value import known_values
 from .._results import Result, Verdict
 from .._runner import run_now
 
@@ -48,7 +47,7 @@ def check_sizes(
     least = 1 if p is None else 3
     if any(sum(n % 2 == odd for n in chosen) < least for odd in (0, 1)):
         raise ValueError(f"sizes must hold at least {least} odd and {least} even, not {chosen!r:.80}")
-    sweep = _Sweep(run, exact if callable(exact) else known_values(exact), chosen)
+    sweep = _Sweep(run, exact if callable(exact) else finite_numbers("exact", exact), chosen)
     modulus = 4 if sizes is None else 2
 
     def body() -> Result:
@@ -61,15 +60,9 @@ def check_sizes(
 
 class _Sweep:
     def __init__(self, run: Callable[[int], Any], exact: Any, sizes: list[int]) -> None:
-        self.run, self.exact, self.sizes = run, exact, sizes
+        self.run, self.sizes = run, sizes
         self.outputs: dict[int, NDArray[Any]] = {}
-        self.known = cache(self._known)
-
-    def _known(self, n: int) -> NDArray[Any]:
-        known = as_numbers(f"exact({n})", call(f"exact({n})", self.exact, n) if callable(self.exact) else self.exact)
-        if not np.isfinite(known).all():
-            raise CodeError(f"exact({n}) returned NaN or infinity")
-        return known
+        self.known = cache(lambda n: exact_at(exact, n) if callable(exact) else exact)
 
     def crashes(self) -> Result | None:
         """Make every run. A failure if some raise and others do not."""

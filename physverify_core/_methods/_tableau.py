@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from .._arguments import whole
 from .._budget import checkpoint
 from .._results import Result, Verdict
 from .._runner import run_now
@@ -45,28 +45,21 @@ def check_tableau(
     passes if it keeps `digits` digits.
     """
     table = read_table(A, b, c, embedded)
-    orders = {"order": _count("claimed", claimed, 1, _MAX_ORDER)}
+    orders = {"order": whole("claimed", claimed, 1, _MAX_ORDER)}
     if embedded is not None:
         second = max(orders["order"] - 1, 1) if claimed_embedded is None else claimed_embedded
-        orders["embedded order"] = _count("claimed_embedded", second, 1, _MAX_ORDER)
+        orders["embedded order"] = whole("claimed_embedded", second, 1, _MAX_ORDER)
     elif claimed_embedded is not None:
         raise ValueError("claimed_embedded needs the second set of weights: pass them as embedded=")
     if claimed_linear is not None:
-        orders["linear order"] = _count("claimed_linear", claimed_linear, 1, _MAX_LINEAR_ORDER)
+        orders["linear order"] = whole("claimed_linear", claimed_linear, 1, _MAX_LINEAR_ORDER)
     if claimed_stage is not None:
-        orders["stage order"] = _count("claimed_stage", claimed_stage, 1, _MAX_ORDER)
+        orders["stage order"] = whole("claimed_stage", claimed_stage, 1, _MAX_ORDER)
     properties = {"A-stable": a_stable, "L-stable": l_stable, "stiffly accurate": stiffly_accurate}
     if not all(value is None or isinstance(value, bool | np.bool_) for value in properties.values()):
         raise TypeError("a_stable, l_stable and stiffly_accurate must each be True, False or None (no claim)")
-    claims = _Claims(orders, properties, c is not None, _count("digits", digits, 3, FULL))
+    claims = _Claims(orders, properties, c is not None, whole("digits", digits, 3, FULL))
     return run_now("tableau", name, lambda: _judge(table, claims))
-
-
-def _count(name: str, value: Any, low: int, high: int) -> int:
-    number = int(value) if isinstance(value, float) and value.is_integer() else value
-    if isinstance(number, bool) or not isinstance(number, Integral) or not low <= int(number) <= high:
-        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r:.60}")
-    return int(number)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import finite, positive
-from .._calls import CodeError, as_numbers, call
+from .._calls import CodeError, as_numbers, call, finite_numbers
 from .._convergence import check_convergence, check_order
 from .._convergence.driver import counts
-from .._convergence.value import known_values
 from .._results import Result, Verdict
 from .._runner import run_now
 from ._samples import Trajectory, read_trajectory
@@ -44,7 +43,7 @@ def check_trajectory(
         raise ValueError("t_compare must not be 0, where every run starts")
     if not callable(run) and (not isinstance(run, Sequence) or len(run) < 3 or exact is None or levels is not None):
         raise ValueError("run must be a function run(dt), or three or more (times, states) with exact= and no levels=")
-    study = _Study(p, t_compare, exact if exact is None or callable(exact) else known_values(exact))
+    study = _Study(p, t_compare, exact if exact is None or callable(exact) else finite_numbers("exact", exact))
     size = None if scale is None else positive("scale", scale)
     chosen = None if levels is None else counts(levels, least=4 if exact is None else 3)
     period = None if period is None else positive("period", period)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arguments import positive
-from .._calls import CodeError, as_numbers, call
+from .._calls import CodeError, as_numbers, call, finite_numbers
 from .._convergence.driver import counts
 from .._convergence.roundoff import epsilon
 from .._settings import resolve_seed, resolve_slow
@@ -22,7 +22,7 @@ def read_subject(
     integrate: Callable[..., Any], has_source: bool, *, p: float, rhs: Any, y0: ArrayLike, t_end: float, **options: Any
 ) -> Subject:
     """`options` holds any of bounds, scale, horizon, levels, seed and slow, as `ode_checks` takes them."""
-    start = _initial_state(y0)
+    start = finite_numbers("y0", y0)
     if not callable(rhs) or hasattr(rhs, "free_symbols"):
         from .._symbolic import ode_rhs
 
@@ -46,16 +46,6 @@ def read_subject(
         levels=None if levels is None else counts(levels),
         horizon=None if horizon is None else positive("horizon", horizon),
     )
-
-
-def _initial_state(y0: object) -> NDArray[Any]:
-    try:
-        start = as_numbers("y0", y0)
-    except CodeError:
-        raise ValueError(f"y0 must be a number or a rectangular array of numbers, not {y0!r:.60}") from None
-    if not np.isfinite(start).all():
-        raise ValueError("y0 must be finite, but it holds NaN or infinity")
-    return start
 
 
 def _first_rate(rhs: Callable[[float, Any], Any], start: NDArray[Any]) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from ._case import Case, case_of, main_case
 from ._mms import order_result
 from ._output import Output
 from ._rates import Rates
-from ._series import Outcome, Series, climb, out_of_budget
+from ._series import Outcome, Series, climb
 from ._solutions import frozen, rms
 from ._study import CHEAP_WORK, FIRST_LEVEL, Claim, Runs, Steps, sample_of
 
@@ -70,7 +70,7 @@ class Apart:
         note += "" if ladder.ok else " The first column counts steps."
         if not any(sample.error for each in outcome.ladders.values() for sample in each.samples):
             raise Inconclusive("the result is the very same for every n_steps: make solve use it, or leave p_time out")
-        if ladder.ok or out_of_budget(ladder):
+        if ladder.ok or ladder.timed_out:
             return outcome.result(note, self._note)
         if ladder.judgement.kind != "blows up" and (mixed := self._mixed(outcome, n)) is not None:
             return mixed

@@ -14,7 +14,7 @@ from ._case import Case, main_case, sources_of
 from ._diagnosis import diagnose
 from ._problem import Term
 from ._rates import Rates
-from ._series import Outcome, out_of_budget
+from ._series import Outcome
 from ._solutions import bump, rms
 from ._study import Runs, relative_error, turns_back
 
@@ -69,7 +69,7 @@ def _on_either_side_of_zero(runs: Runs, outcome: Outcome) -> tuple[Runs, Outcome
     """Where a wave speed changes sign, errors pile up and a correct upwind scheme converges slowly, but only there."""
     problem, ladder, claim = runs.problem, outcome.ladder, runs.claim
     free = [field for field in problem.evolving if field not in problem.ranges and field not in claim.given]
-    if ladder.judgement.kind not in ("slow", "unsettled") or out_of_budget(ladder) or problem.is_complex:
+    if ladder.judgement.kind not in ("slow", "unsettled") or ladder.timed_out or problem.is_complex:
         return None
     outputs = runs[ladder.ns[-1]]
     at_zero = [
@@ -106,7 +106,7 @@ def _doubt(runs: Runs, outcome: Outcome) -> str:
     ladder = outcome.ladder
     if ladder.ok:
         return _deaf_to_the_source(runs, outcome)
-    if out_of_budget(ladder):
+    if ladder.timed_out:
         return f"{ladder.judgement.reason}, or name three or more coarse levels="
     if turns_back(ladder.samples, ladder.p) or (ladder.verdict != Verdict.FAIL and _turned(outcome)):
         least = min(sample.error / (sample.scale or 1.0) for sample in ladder.samples)

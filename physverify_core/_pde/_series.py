@@ -83,7 +83,7 @@ def climb(every: Sequence[Series], levels: Callable[[], Iterable[int]], cheap: C
         ladders[series.label] = _as_claimed(ladder, series.p)
         grew = len(ladder.ns) > len(reached)
         reached.extend(ladder.ns[len(reached) :])
-        if ladder.verdict == Verdict.FAIL or out_of_budget(ladder):
+        if ladder.verdict == Verdict.FAIL or ladder.timed_out:
             for other in every:
                 if other is not series:
                     ladders[other.label] = _on(other, reached)
@@ -96,11 +96,6 @@ def climb(every: Sequence[Series], levels: Callable[[], Iterable[int]], cheap: C
 def on_levels(every: Sequence[Series], levels: Sequence[int]) -> Outcome:
     """Judge every series on exactly these levels."""
     return Outcome({series.label: _on(series, levels) for series in every})
-
-
-def out_of_budget(ladder: Ladder) -> bool:
-    """Whether the clock, not the errors, left a ladder undecided."""
-    return ladder.verdict == Verdict.INCONCLUSIVE and "budget" in ladder.judgement.reason
 
 
 def _on(series: Series, levels: Sequence[int]) -> Ladder:
@@ -116,7 +111,7 @@ def _has_a_limit(ladder: Ladder) -> bool:
 
 def _as_claimed(ladder: Ladder, p: float) -> Ladder:
     """Word a lenient verdict in terms of the order that the user claimed."""
-    if ladder.judgement.kind == "unsettled" and not out_of_budget(ladder) and _has_a_limit(ladder):
+    if ladder.judgement.kind == "unsettled" and not ladder.timed_out and _has_a_limit(ladder):
         last = ladder.samples[-1]
         reason = f"the error tends to {last.error:.2e} ({last.error / (last.scale or 1):.1e} of the solution), not to 0"
         judged = tuple(range(len(ladder.ns)))[-4:]

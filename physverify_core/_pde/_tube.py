@@ -18,7 +18,6 @@ from .._results import Result, Verdict
 from .._runner import run_now
 from ..references._riemann import euler_riemann, waves
 from ._profiles import GAS, LEVELS, USUAL_LEVELS, read_profile
-from ._series import out_of_budget
 
 _WITHIN_A_CELL = (np.arange(32) + 0.5) / 32
 
@@ -105,7 +104,7 @@ class _Tube:
 
 def _result(tube: _Tube, p: float, chosen: list[int] | None) -> Result:
     ladder = assess([tube.sample(n) for n in chosen], p, chosen) if chosen else _refined(tube, p)
-    if out_of_budget(ladder):
+    if ladder.timed_out:
         return ladder.result(label="L1 error")
     finding = tube.plateau(ladder.ns)[0] if np.isfinite(ladder.samples[-1].error) else ""
     if finding:
@@ -123,7 +122,7 @@ def _refined(tube: _Tube, p: float) -> Ladder:
     """The usual levels, and more while the order is undecided or falling, or the plateau is in doubt."""
     for count in range(len(USUAL_LEVELS), len(LEVELS) + 1):
         ladder = refine(tube.sample, LEVELS[:count], p, cheap=lambda n: True, depth=0.0)
-        if out_of_budget(ladder) or ladder.judgement.kind in ("exact", "floor", "blows up"):
+        if ladder.timed_out or ladder.judgement.kind in ("exact", "floor", "blows up"):
             break
         finding, doubtful = tube.plateau(ladder.ns)
         rates = orders([s.h for s in ladder.samples], [s.error for s in ladder.samples])

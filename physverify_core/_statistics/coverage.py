@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import function, probability
+from .._arguments import function, probability, whole
 from .._calls import CodeError, call
 from .._results import Result, Verdict
 from .._runner import run_now
 from .._settings import resolve_seed
 from .comparison import Floats, Targets
-from .draws import FIRST_LOOK, Draws, NotFinite, draw_count, labels, numbers
+from .draws import FIRST_LOOK, Draws, NotFinite, labels, numbers
 from .seeds import distinct_seeds
 from .sequential import decide, report
 
@@ -42,7 +42,7 @@ def check_coverage(
     function("prior", prior)
     level, alpha = probability("level", level), probability("alpha", alpha)
     wanted = min(0.05, 1 - level) if resolution is None else probability("resolution", resolution)
-    limit, seeds = draw_count("max_draws", max_draws), distinct_seeds(resolve_seed(seed), "coverage")
+    limit, seeds = whole("max_draws", max_draws, FIRST_LOOK), distinct_seeds(resolve_seed(seed), "coverage")
 
     def body() -> Result:
         trial = _Trial(interval, prior, lambda: next(seeds))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -35,23 +34,20 @@ class Draws:
         return np.array(self.rows)
 
 
-def numbers(what: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """Like `as_numbers`, but True and False count as 1 and 0."""
+def counted(value: Any) -> Any:
+    """`value` with True and False as 1 and 0."""
     if isinstance(value, bool | np.bool_ | np.ndarray) and np.asarray(value).dtype == bool:
-        value = value * 1.0
-    elif isinstance(value, list | tuple):
-        value = [float(item) if isinstance(item, bool | np.bool_) else item for item in value]
-    return as_numbers(what, value, shape)
+        return value * 1.0
+    if isinstance(value, list | tuple):
+        return [float(item) if isinstance(item, bool | np.bool_) else item for item in value]
+    return value
+
+
+def numbers(what: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
+    """Like `as_numbers`, but True and False count."""
+    return as_numbers(what, counted(value), shape)
 
 
 def labels(name: str, shape: tuple[int, ...]) -> list[str]:
     """A name for each component, in flat order."""
     return [f"{name}[{', '.join(map(str, index))}]" if shape else name for index in np.ndindex(shape)]
-
-
-def draw_count(name: str, value: object) -> int:
-    """A number of draws that is enough for a first look."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not whole or int(value) < FIRST_LOOK:  # type: ignore[call-overload]
-        raise ValueError(f"{name} must be a whole number, {FIRST_LOOK} or more, not {value!r:.60}")
-    return int(value)  # type: ignore[call-overload, no-any-return]

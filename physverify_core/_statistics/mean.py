@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._arguments import function, probability
-from .._calls import CodeError, Inconclusive, call
+from .._arguments import function, probability, whole
+from .._calls import CodeError, Inconclusive, call, finite_numbers
 from .._results import Result, Verdict
 from .._runner import run_now
 from .._settings import resolve_seed
 from .comparison import Floats, Targets
-from .draws import FIRST_LOOK, MOST_COMPONENTS, Draws, NotFinite, draw_count, labels, numbers
+from .draws import FIRST_LOOK, MOST_COMPONENTS, Draws, NotFinite, counted, labels, numbers
 from .seeds import distinct_seeds
 from .sequential import decide, report
 
@@ -44,8 +44,8 @@ def check_mean(
     alpha, truth = probability("alpha", alpha), _exact(exact)
     allowed = _per_component("bias", bias, truth, zero=True)
     wanted = None if resolution is None else _per_component("resolution", resolution, truth, zero=False)
-    limit = draw_count("max_draws", max_draws)
-    first = draw_count("min_draws", min_draws)
+    limit = whole("max_draws", max_draws, FIRST_LOOK)
+    first = whole("min_draws", min_draws, FIRST_LOOK)
     if first > limit:
         raise ValueError(f"min_draws ({first}) is above max_draws ({limit}): raise max_draws")
     names = labels("the mean" if truth.ndim == 0 else "mean", truth.shape)
@@ -111,12 +111,7 @@ def _flat(values: NDArray[Any]) -> Floats:
 
 
 def _exact(exact: ArrayLike) -> NDArray[Any]:
-    try:
-        truth = numbers("exact", exact)
-    except CodeError:
-        raise ValueError(f"exact must be a number or an array of numbers, not {exact!r:.60}") from None
-    if not np.isfinite(truth).all():
-        raise ValueError(f"exact must be finite, not {exact!r:.60}")
+    truth = finite_numbers("exact", counted(exact))
     if truth.size > MOST_COMPONENTS:
         raise ValueError(f"exact has {truth.size:,} components, and the limit is {MOST_COMPONENTS:,}: test a selection")
     return truth.astype(complex if np.iscomplexobj(truth) else float)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._arguments import function, positive
+from .._arguments import function, positive, whole
 from .._calls import CodeError, Inconclusive, SkipCheck, call
 from .._results import Check, Result, Verdict
 from .._settings import resolve_seed, resolve_slow
@@ -19,7 +19,7 @@ from ._diagnosis import explain
 from ._expansion import sum_series, taylor_coefficients
 from ._gates import failed_gate, read_traces, worst
 from ._generate import TIMES
-from ._model import Floats, Instance, draw_instance, model_of, neel_bits, size_of, whole
+from ._model import Floats, Instance, draw_instance, model_of, neel_bits, size_of
 from ._reference import exact_traces, propagate
 from ._suite import load_suite
 

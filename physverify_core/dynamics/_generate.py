@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import probability
+from .._arguments import probability, whole
 from .._files import write_atomically
 from . import _crosscheck
 from ._gates import BOUNDS_TOLERANCE, CONSERVATION_TOLERANCE
-from ._model import Instance, draw_instance, size_of, whole
+from ._model import Instance, draw_instance, size_of
 from ._reference import MAX_SITES, exact_traces
 from ._stored import to_json
 from ._suite import AGREEMENT, SIZE_LIMITS, SUMS, Suite, load_suite, sha256

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import finite
+from .._arguments import finite, whole
 
 Instance = Mapping[str, Any]
 Floats = NDArray[np.float64]
@@ -33,13 +32,6 @@ class Model:
     def spins(self) -> Floats:
         """<Z> at t = 0."""
         return np.where(self.bits, -1.0, 1.0)
-
-
-def whole(name: str, value: object, least: int = 1) -> int:
-    """`value` as an int of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r:.60}")
-    return int(value)
 
 
 def lattice_bonds(lx: int, ly: int) -> Bonds:

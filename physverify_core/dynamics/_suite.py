@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import finite, positive
+from .._arguments import finite, positive, whole
 from ._gates import failed_gate
-from ._model import Floats, finite_array, model_of, whole
+from ._model import Floats, finite_array, model_of
 from ._stored import from_json, read_at_most
 
 SIZE_LIMITS = {"family.json": 65_536, "spec.json": 65_536, "traces.json": 4_194_304}

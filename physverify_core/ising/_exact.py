@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import finite, positive
+from .._arguments import finite, positive, whole
 from ._kaufman import log_partition
 
 T_C = 2 / math.log(1 + math.sqrt(2))
@@ -34,7 +33,7 @@ class Averages:
 
 def exact(L: int, T: float, h: float = 0) -> Averages:
     """Exact averages on the L x L torus: by counting states up to L = 6, and above that at h = 0 by `kaufman`."""
-    L, T, h = _side(L), positive("T", T), finite("h", h)
+    L, T, h = whole("L", L, 2, _LARGEST_TORUS), positive("T", T), finite("h", h)
     if L > LARGEST_COUNTED:
         if h != 0:
             raise ValueError(f"exact values in a field are known up to L = {LARGEST_COUNTED}, not L = {L}: pass h=0")
@@ -48,7 +47,7 @@ def exact(L: int, T: float, h: float = 0) -> Averages:
 
 def kaufman(L: int, T: float) -> Averages:
     """`log_z`, `e` and `e2` on the L x L torus at h = 0 (Kaufman, Phys. Rev. 76, 1232, 1949)."""
-    L, T = _side(L), positive("T", T)
+    L, T = whole("L", L, 2, _LARGEST_TORUS), positive("T", T)
     N = L * L
     if T < 0.05:  # excited states weigh under exp(-160), and the formula would overflow
         return Averages(2 * N / T + math.log(2), -2.0, 4.0, 0.0)
@@ -76,7 +75,7 @@ def yang_magnetization(T: float) -> float:
 
 def density_of_states(L: int) -> dict[tuple[int, int], int]:
     """The number of states at each (E, M), for L up to 6. Both are totals, and E is taken at h = 0."""
-    L = _side(L)
+    L = whole("L", L, 2, _LARGEST_TORUS)
     if L > LARGEST_COUNTED:
         raise ValueError(f"states are counted up to L = {LARGEST_COUNTED}, not L = {L}: use exact(L, T) at h = 0")
     return {(int(E), int(M)): int(count) for E, M, count in zip(*_levels(L), strict=True)}
@@ -90,12 +89,6 @@ def boltzmann(L: int, T: float, h: float) -> tuple[NDArray[Any], NDArray[Any], N
     with np.errstate(under="ignore", over="ignore"):
         weight = count * np.exp(-(E - likeliest) / T)
     return E / L**2, M / L**2, weight / weight.sum(), math.log(weight.sum()) - likeliest / T
-
-
-def _side(L: object) -> int:
-    if isinstance(L, bool) or not isinstance(L, Integral) or not 2 <= int(L) <= _LARGEST_TORUS:
-        raise ValueError(f"L must be a whole number from 2 to {_LARGEST_TORUS:,}, not {L!r:.60}")
-    return int(L)
 
 
 @cache

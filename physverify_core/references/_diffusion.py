@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import finite, positive
-from ._domain import reals, whole
+from .._arguments import finite, positive, whole
+from ._domain import reals
 
 
 def heat_mode(

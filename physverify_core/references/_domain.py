@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from numbers import Integral
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -27,11 +24,3 @@ def reals(name: str, value: ArrayLike, low: float = -np.inf, high: float = np.in
         span = f"at least {low:g}" if high == np.inf else f"between {low:g} and {high:g}"
         raise ValueError(f"{name} must be {span} for this formula to hold, not {outside[0]:g}")
     return np.asarray(np.clip(array, low, high))
-
-
-def whole(name: str, value: Any, low: int, high: float = np.inf) -> int:
-    """`value` as an integer from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        span = f", {low} or more" if high == np.inf else f" from {low} to {high:.0f}"
-        raise ValueError(f"{name} must be a whole number{span}, not {value!r:.60}")
-    return int(value)

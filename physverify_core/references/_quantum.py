@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import finite, positive
-from ._domain import reals, whole
+from .._arguments import finite, positive, whole
+from ._domain import reals
 
 
 def infinite_well_energy(n: int, *, width: float, mass: float = 1.0, hbar: float = 1.0) -> float:

@@ -7,8 +7,7 @@ import math
 
 import numpy as np
 
-from .._arguments import finite, positive
-from ._domain import whole
+from .._arguments import finite, positive, whole
 
 _SPINS = {"scalar": 0, "gravitational": 2}
 _MAX_ELL, _MAX_OVERTONE = 20, 3

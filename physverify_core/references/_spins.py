@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import finite, positive
-from ._domain import whole
+from .._arguments import finite, positive, whole
 
 _MAX_SITES = 10_000
 

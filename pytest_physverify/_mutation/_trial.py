@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import pytest
 from _pytest.runner import runtestprotocol
 
+from physverify_core._runner import EXHAUSTED_BUDGET, flatten, run
+
 from .._recorder import RECORDER
 from . import _reload
 from ._pool import Limit
@@ -159,9 +161,6 @@ class Trial:
 
     def _verify(self, checks: object) -> Report:
         """The recorder's `verify`, but stopping at the first check that notices."""
-        from physverify_core import run
-        from physverify_core._runner import flatten
-
         results: list[Result] = []
         for check in flatten(checks):
             results += run(check).results
@@ -172,7 +171,7 @@ class Trial:
         return self._record(results)
 
     def _judge(self, result: Result) -> None:
-        late = result.message.startswith(("the code hung", "the budget of"))
+        late = EXHAUSTED_BUDGET in result.numbers
         if result.verdict == "FAIL":
             self._conclude("caught", result.family, str(result))
         elif result.verdict == "ERROR" or (result.verdict == "INCONCLUSIVE" and late):

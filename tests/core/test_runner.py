@@ -52,6 +52,7 @@ def test_a_hang_ends_at_the_budget(body):
     assert result.verdict == "ERROR"
     assert "hung" in result.message
     assert __file__ in result.traceback
+    assert result.numbers == {"exhausted_budget_s": 0.1}
 
 
 def test_a_hang_ends_off_the_main_thread_too():
@@ -89,6 +90,7 @@ def test_a_budget_that_ends_between_calls_is_inconclusive():
     result = check_convergence(slow, p=1, exact=1, budget_s=1.5)
     assert result.verdict == "INCONCLUSIVE"
     assert "--physverify-budget" in result.message
+    assert result.numbers == {"exhausted_budget_s": 1.5}
 
 
 def test_a_missing_module_skips_but_a_broken_one_does_not(tmp_path, monkeypatch):
