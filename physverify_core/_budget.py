@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 
+from ._settings import on_stuck
+
 
 # Both derive from BaseException, so that a solver's `except Exception` does not swallow them.
 class Hang(BaseException):
@@ -18,9 +20,6 @@ class Hang(BaseException):
 class OutOfTime(BaseException):
     """The budget ended between calls."""
 
-
-# Called from the watchdog thread, with the budget, when compiled code ignores every interruption.
-on_stuck: list[Callable[[float], None]] = []
 
 _RETRY_S = 0.2
 _STUCK_AFTER_S = 10.0

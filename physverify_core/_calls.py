@@ -23,6 +23,8 @@ T = TypeVar("T")
 class SkipCheck(SkipTest):
     """Raise this inside a check to report SKIP, with the reason. In a test or at import it skips that."""
 
+    __module__ = "physverify_core"
+
 
 class Inconclusive(Exception):
     """Ends a check as INCONCLUSIVE. The message says why, and what to change."""
@@ -34,6 +36,7 @@ class CodeError(Exception):
 
 def requires(module: str) -> ModuleType:
     """Import and return `module`, or skip the check if it is not installed."""
+    __tracebackhide__ = True  # a skip then names the caller's line
     try:
         with warnings.catch_warnings(action="ignore"):  # under `-W error`, another package's would end the run
             return importlib.import_module(module)

@@ -100,6 +100,10 @@ class Check:
         raise TypeError("this Check has not run, so it is neither true nor false: pass it to verify() or run()")
 
 
+class IsingCheck(Check):
+    """A check of an Ising sampler, which a runner may select as such."""
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """The results of several checks. True when something passed and all else passed or was skipped."""

@@ -14,10 +14,11 @@ for _finder in sys.meta_path:
     getattr(_finder, "_must_rewrite", set()).difference_update({__name__, "physverify_core"})
 
 from ._markers import order, stochastic  # noqa: E402
-from ._seeded import seeded  # noqa: E402
 
 if TYPE_CHECKING:
     from physverify_core import SkipCheck, requires
+
+    from ._seeded import seeded
 
     slow: pytest.MarkDecorator
 
@@ -28,6 +29,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name == "slow":  # made on use: at import, pytest may not know the mark yet
             return pytest.mark.physverify_slow
+        if name == "seeded":
+            from ._seeded import seeded
+
+            return seeded
         if name in ("SkipCheck", "requires"):
             import physverify_core
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -12,6 +12,8 @@ from ._options import enabled
 
 if TYPE_CHECKING:
     from physverify_core import Result
+
+    from ._mutant import Mutant
 
 
 class Entry:
@@ -22,19 +24,6 @@ class Entry:
         self.results: list[Result] = []
         self.outcome = "passed"  # pytest's: passed, failed or skipped
         self.finished = False
-
-
-class Mutant(NamedTuple):
-    """One small edit to the user's code, and what the checks made of it."""
-
-    path: str
-    line: int
-    kind: str
-    before: str
-    after: str
-    # caught, crashed, timed out, never reached, survived (its output changed) or unchanged
-    outcome: str
-    families: tuple[str, ...] = ()
 
 
 class Ledger:
@@ -58,6 +47,10 @@ class Ledger:
     def rows(self) -> Iterator[tuple[Entry, Result]]:
         """Every result with its test."""
         return ((entry, result) for entry in self.entries for result in entry.results)
+
+    def place(self, nodeid: str, beside: str) -> None:
+        """List a test that was never collected, such as a merge of shards, where `beside` was."""
+        self._selected[nodeid] = self._selected.get(beside, len(self._selected))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected.update((item.nodeid, index) for index, item in enumerate(session.items))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 
@@ -24,7 +25,7 @@ def _number(kind: type[int | float], wanted: str, valid: Callable[[float], bool]
     return parse
 
 
-seconds = _number(float, "a positive number of seconds", lambda value: 0 < value < math.inf)
+seconds = _number(float, "a positive number of seconds, up to a million", lambda value: 0 < value <= 1e6)
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -74,6 +75,11 @@ def enabled(config: pytest.Config) -> bool:
     option = config.option
     implying = (option.physverify_json, option.physverify_html, option.physverify_mutate)
     return bool(option.physverify or option.physverify_slow or option.physverify_matrix or any(implying))
+
+
+def is_spec(path: Path) -> bool:
+    """Whether the file is named like a spec, which --physverify collects."""
+    return path.name.startswith("verify_") and path.suffix == ".py"
 
 
 def settings(config: pytest.Config) -> Settings:

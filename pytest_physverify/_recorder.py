@@ -12,7 +12,6 @@ import pytest
 
 from . import _transport
 from ._markers import CLAIMS, claim
-from ._seeded import label_of
 
 if TYPE_CHECKING:
     from physverify_core import Report, Result
@@ -121,13 +120,9 @@ class Recorder:
         results, self._unsent = self._unsent, []
         if not results and item.get_closest_marker("physverify") is None:
             return (yield)
-        from physverify_core._results import title
-
         given = getattr(getattr(item, "obj", None), "is_hypothesis_test", False)
         results = _one_per_check(results) if given else results
-        for result in results:  # JUnit XML shows these
-            summary = str(result.message).partition("\n")[0]
-            item.user_properties.append((f"physverify {title(result)}", f"{result.verdict}: {summary}"))
+        item.user_properties += map(_transport.junit_property, results)
         report = yield
         error = call.excinfo.value if call.excinfo else None
         if (
@@ -149,7 +144,10 @@ def _misuse(item: pytest.Item) -> str:
     try:
         for key in CLAIMS:
             claim(item, key)
-        label_of(item)
+        if item.get_closest_marker("physverify_seeded"):
+            from ._seeded import label_of
+
+            label_of(item)
     except ValueError as error:
         return str(error)
     slow = item.get_closest_marker("physverify_slow")

@@ -13,9 +13,9 @@ from types import ModuleType
 
 import pytest
 
-from ._specs import is_spec
+from ._options import is_spec
 
-_USES_US = re.compile(rb"physverify|\bverify(_(order|ode|pde|mean|ising|dynamics))?\(")
+_USES_US = rb"physverify|\bverify(_(order|ode|pde|mean|ising|dynamics))?\("
 
 
 class Siblings:
@@ -66,7 +66,8 @@ class Siblings:
 
 def _uses_us(path: Path) -> bool:
     try:
-        return is_spec(path) or _USES_US.search(path.read_bytes()) is not None
+        text = path.read_bytes()
+        return is_spec(path) or (b"verify" in text and re.search(_USES_US, text) is not None)
     except OSError:  # pytest reports it
         return False
 

@@ -4,49 +4,32 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-from ._options import enabled
+from physverify_core._calls import CodeError, call
+from physverify_core._results import Check, IsingCheck, Result, Verdict
+from physverify_core._runner import flatten, run_now
+
 from ._recorder import RECORDER
 
-if TYPE_CHECKING:
-    from physverify_core import Check, Result
 
-_ISING = "physverify_core.ising"
-
-
-def is_spec(path: Path) -> bool:
-    """Whether the file is named like a spec."""
-    return path.name.startswith("verify_") and path.suffix == ".py"
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Any:
-    collectors = yield
-    # pytest makes the module itself when the file is named on the command line, or matches python_files.
-    if is_spec(file_path) and enabled(parent.config) and not any(isinstance(c, Spec) for c in collectors):
-        if file_path.stem not in sys.modules:
-            pytest.register_assert_rewrite(file_path.stem)
-        return [*collectors, Spec.from_parent(parent, path=file_path)]
-    return collectors
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module | None:
-    return Spec.from_parent(parent, path=module_path) if is_spec(module_path) else None
+def with_spec(collectors: Sequence[pytest.Collector], path: Path, parent: pytest.Collector) -> list[pytest.Collector]:
+    """pytest makes the module itself when the file is named on the command line, or matches python_files."""
+    if any(isinstance(collector, Spec) for collector in collectors):
+        return list(collectors)
+    if path.stem not in sys.modules:
+        pytest.register_assert_rewrite(path.stem)
+    return [*collectors, Spec.from_parent(parent, path=path)]
 
 
 class Spec(pytest.Module):
     """A spec's checks and test functions. A broken spec becomes one failing item, so that the run goes on."""
 
     def collect(self) -> list[pytest.Item | pytest.Collector]:
-        from physverify_core import Result, Verdict
-        from physverify_core._runner import run_now
-
         nodes: list[pytest.Item | pytest.Collector] = []
 
         def gather() -> Result:
@@ -65,9 +48,6 @@ class Spec(pytest.Module):
         return nodes if loaded else [*nodes, CheckItem.from_parent(self, name="checks", check=loaded)]
 
     def _check_items(self) -> Iterator[CheckItem]:
-        from physverify_core._calls import CodeError, call
-        from physverify_core._runner import flatten
-
         if not hasattr(self.obj, "checks"):
             return
         if not callable(self.obj.checks):
@@ -90,7 +70,7 @@ class CheckItem(pytest.Item):
         super().__init__(**kwargs)
         self.check = check
         self.add_marker("physverify")
-        if getattr(getattr(getattr(check, "run", None), "func", None), "__module__", "").startswith(_ISING):
+        if isinstance(check, IsingCheck):
             self.add_marker("physverify_ising")
 
     def runtest(self) -> None:

@@ -51,6 +51,19 @@ def attach(report: pytest.TestReport, results: Iterable[Result], inconclusive: b
     setattr(report, _ATTRIBUTE, json.dumps(payload))
 
 
+def detach(report: pytest.TestReport) -> None:
+    """Make the report that of a test which does not use the plugin."""
+    vars(report).pop(_ATTRIBUTE, None)
+
+
+def junit_property(result: Result) -> tuple[str, object]:
+    """The verdict as an entry of a report's `user_properties`, which JUnit XML shows."""
+    from physverify_core._results import title
+
+    summary = str(result.message).partition("\n")[0]
+    return f"physverify {title(result)}", f"{result.verdict}: {summary}"
+
+
 def is_ours(report: object) -> bool:
     """Whether the report is of a test that uses the plugin."""
     return hasattr(report, _ATTRIBUTE)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack
+from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from physverify_core import _budget, _settings
+from physverify_core import _settings
 
-from . import _fixtures, _ising, _markers, _options, _specs, _transport
+from . import _fixtures, _ising, _markers, _options, _transport
 from ._ledger import LEDGER, Ledger
 from ._recorder import RECORDER, Recorder
 from ._siblings import Siblings
@@ -46,17 +48,17 @@ def pytest_configure(config: pytest.Config) -> None:
     for description in _markers.DESCRIPTIONS:
         config.addinivalue_line("markers", description)
     recorder = config.stash[RECORDER] = Recorder(config)
-    parts = {"recorder": recorder, "fixtures": _fixtures, "ising": _ising, "specs": _specs, "siblings": Siblings()}
+    parts = {"recorder": recorder, "fixtures": _fixtures, "ising": _ising, "siblings": Siblings()}
     if not _options.is_worker(config):
         parts["ledger"] = config.stash[LEDGER] = Ledger(config)
     for name, part in parts.items():
-        config.pluginmanager.register(part, f"physverify-{name}")
+        config.pluginmanager.register(_hooks_of(part), f"physverify-{name}")
 
     stack = ExitStack()
     config.add_cleanup(stack.close)
     stack.enter_context(_settings.using(_options.settings(config)))
-    _budget.on_stuck.append(recorder.give_up)
-    stack.callback(_budget.on_stuck.pop)
+    _settings.on_stuck.append(recorder.give_up)
+    stack.callback(_settings.on_stuck.pop)
 
     option = config.option
     if option.physverify_matrix:
@@ -71,6 +73,34 @@ def pytest_configure(config: pytest.Config) -> None:
         from . import _reports
 
         _reports.configure(config, config.stash[LEDGER])
+
+
+def _hooks_of(part: object) -> ModuleType:
+    """Only its hooks and fixtures: pytest inspects every attribute of a plugin, and every run would pay for that."""
+    bare = ModuleType(__name__)
+    vars(bare).update({name: getattr(part, name) for name in dir(part) if name.startswith(("pytest_", "verify"))})
+    return bare
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file(
+    file_path: Path, parent: pytest.Collector
+) -> Generator[None, Sequence[pytest.Collector], Sequence[pytest.Collector]]:
+    collectors = yield
+    if not (_options.is_spec(file_path) and _options.enabled(parent.config)):
+        return collectors
+    from ._specs import with_spec
+
+    return with_spec(collectors, file_path, parent)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+    if not _options.is_spec(module_path):
+        return None
+    from ._specs import Spec
+
+    return Spec.from_parent(parent, path=module_path)
 
 
 @pytest.hookimpl(tryfirst=True)

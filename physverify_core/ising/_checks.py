@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arguments import probability
 from .._calls import SkipCheck
-from .._results import Check, Result, Verdict
+from .._results import Check, IsingCheck, Result, Verdict
 from .._settings import current, resolve_seed, resolve_slow
 from . import _large, _small
 from ._acceptance import acceptance
@@ -103,7 +103,7 @@ class Suite:
         budget_s = self.budget_s
         if budget_s is None and self.plan.slow:
             budget_s = current().budget_s * _SLOW_BUDGETS * shards
-        return Check(family, self.name, partial(_failing_if_wrong, body), budget_s=budget_s)
+        return IsingCheck(family, self.name, partial(_failing_if_wrong, body), budget_s=budget_s)
 
     def _whole(self, family: str) -> Result:
         sampler, (traits, alpha, seed, slow) = self.sampler, self.plan

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from .._options import is_spec
 from .._reports import why_uncollected
-from .._specs import is_spec
 
 _uncollected: list[str] = []
 

@@ -6,9 +6,11 @@ This RUNS the code, with your permissions and no sandbox, unless --no-run is giv
 from __future__ import annotations
 
 import argparse
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from .._options import seconds
+from .._text import visible
 
 if TYPE_CHECKING:
     from .._smoke.findings import Finding
@@ -17,22 +19,12 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a script, a notebook or a folder of them")
     parser.add_argument(
-        "--timeout", type=_seconds, default=30.0, metavar="SECONDS", help="for each script (default: 30)"
+        "--timeout", type=seconds, default=30.0, metavar="SECONDS", help="for each script (default: 30)"
     )
     parser.add_argument("--no-run", action="store_true", help="only compile the files and check their constants")
     parser.add_argument(
         "--stub", action="append", type=_module, default=[], metavar="MODULE", help="stand in for it if it is missing"
     )
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= 1e6:
-        raise argparse.ArgumentTypeError(f"needs a number of seconds above 0 and up to a million, not {text!r}")
-    return seconds
 
 
 def _module(text: str) -> str:
@@ -70,4 +62,4 @@ def _place(finding: Finding) -> str:
 
 def _say(text: str) -> None:
     """One line, on which a file name or an error message cannot steer the terminal."""
-    print("".join(each if each.isprintable() else repr(each)[1:-1] for each in text), flush=True)
+    print(visible(text), flush=True)

@@ -36,7 +36,7 @@ class _Sender:
         if part is None or not part.shards or runs_whole(item):
             return report
         if not report.failed:  # a shard has no verdict, so it must not look like a check that passed
-            vars(report).pop(_transport._ATTRIBUTE, None)
+            _transport.detach(report)
         if report.when == "teardown":
             before, _, after = item.nodeid.rpartition(part.id)
             pieces = item.stash.get(PIECES, [])
@@ -84,13 +84,10 @@ class _Merger:
         check = self._open.pop(nodeid)
         calls = max(map(len, check.pieces.values()))
         if calls:  # otherwise the tests were skipped, or failed by themselves, before they called the fixture
-            order = self._config.stash[LEDGER]._selected  # reports list the check where its shards were collected
-            order[nodeid] = order.get(check.first.nodeid, len(order))
+            self._config.stash[LEDGER].place(nodeid, beside=check.first.nodeid)
             self._report(nodeid, check.first, [_merged(check, call) for call in range(calls)])
 
     def _report(self, nodeid: str, shard: pytest.TestReport, results: list[Result]) -> None:
-        from physverify_core._results import title
-
         allowed = self._config.option.physverify_allow_inconclusive
         unsure = [result for result in results if result.verdict == "INCONCLUSIVE"]
         bad = [result for result in results if result.verdict in ("FAIL", "ERROR")] + ([] if allowed else unsure)
@@ -100,7 +97,7 @@ class _Merger:
         longrepr: Any = "\n\n".join(map(str, bad)) or None
         if all(result.verdict == "SKIP" for result in results):
             outcome, longrepr = "skipped", (path, (line or 0) + 1, f"Skipped: {results[0].message}")
-        summaries = [(f"physverify {title(r)}", f"{r.verdict}: {r.message.partition(chr(10))[0]}") for r in results]
+        summaries = list(map(_transport.junit_property, results))
         self._session.testscollected += 1  # keeps the progress within 100%
         hook, now = self._config.hook, time.time()
         hook.pytest_runtest_logstart(nodeid=nodeid, location=location)

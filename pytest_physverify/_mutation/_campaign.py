@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from physverify_core import _settings
 
-from .._ledger import Mutant
+from .._mutant import Mutant
 from ._edits import Edit
 from ._pool import Died, Job, Limit, run_forked
 from ._reload import preload

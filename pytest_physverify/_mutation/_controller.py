@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .._ledger import LEDGER, Mutant
+from .._ledger import LEDGER
+from .._mutant import Mutant
 from . import _terminal
 from ._campaign import Campaign, Unfit
 from ._edits import Edit

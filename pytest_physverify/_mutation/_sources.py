@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import pytest
 
-from .._specs import is_spec
+from .._options import is_spec
 from ._edits import Edit, edits_of
 
 

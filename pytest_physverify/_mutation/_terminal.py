@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .._ledger import Mutant
+from .._mutant import Mutant
 from .._text import visible
 
 if TYPE_CHECKING:

@@ -14,7 +14,8 @@ from typing import Any
 
 from physverify_core import Result, Verdict
 
-from .._ledger import Entry, Mutant
+from .._ledger import Entry
+from .._mutant import Mutant
 from .._transport import as_dict
 
 FORMAT = 1

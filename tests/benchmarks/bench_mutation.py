@@ -37,7 +37,8 @@ class Timer:
 
     def pytest_sessionfinish(self, session):
         self.added = cpu() - self.ended
-        mutants = session.config.pluginmanager.get_plugin("physverify-ledger").mutants
+        from pytest_physverify._ledger import LEDGER
+        mutants = session.config.stash[LEDGER].mutants
         self.tried = sum(mutant.outcome != "never reached" for mutant in mutants)
 
 sys.addaudithook(audit)

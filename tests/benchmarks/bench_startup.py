@@ -1,9 +1,10 @@
 """A pytest run that does not use the plugin.
 
-The CPU time of `pytest.main` on one empty test, with the plugin and without it, other plugins off: the difference of
-the best of 25 fresh interpreters each. The baseline is the allowance of 10 ms.
+The CPU time of `pytest.main` on one empty test, with the plugin and without it, other plugins off: the median
+difference over 60 pairs of fresh interpreters. The baseline is the allowance of 10 ms.
 """
 
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -24,6 +25,6 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "test_nothing.py").write_text("def test_nothing():\n    pass\n")
         both = ([], ["-p", "pytest_physverify.plugin"])
-        runs = [[in_child(RUN.format(folder=folder, flags=flags)) for flags in both] for _ in range(25)]
-    without, with_us = map(min, zip(*runs, strict=True))
-    return [Row("time added", 1e3 * (with_us - without), "the allowance", 10.0, "ms", at_most=1.0)]
+        runs = [[in_child(RUN.format(folder=folder, flags=flags)) for flags in both] for _ in range(60)]
+    added = statistics.median(with_us - without for without, with_us in runs)
+    return [Row("time added", 1e3 * added, "the allowance", 10.0, "ms", at_most=1.0)]

@@ -126,7 +126,8 @@ def test_the_path_survives_a_change_of_folder_and_mutants_are_kept(pytester):
     pytester.makeconftest(
         """
         import os
-        from pytest_physverify._ledger import LEDGER, Mutant
+        from pytest_physverify._ledger import LEDGER
+        from pytest_physverify._mutant import Mutant
 
         def pytest_sessionfinish(session):
             session.config.stash[LEDGER].mutants.append(Mutant("s.py", 3, "sign", "a + b", "a - b", "survived"))
