@@ -38,6 +38,7 @@ class Clock:
         self.foreign: dict[object, bool] = {}  # by function: whether it calls into C
         self.due: type[BaseException] | None = None
         self.ran_out = False
+        self.stopped = False
 
     def limit(self) -> float:
         """The moment at which to interrupt."""
@@ -73,9 +74,9 @@ def limited(seconds: float) -> Iterator[Clock]:
         try:
             yield clock
         finally:
+            clock.stopped = True
             _local.clock = outer
             done.set()
-            clock.due = None
             watchdog.join()
 
 
@@ -95,7 +96,7 @@ def _interrupter(clock: Clock) -> Iterator[Callable[[], None]]:
     """A signal also wakes a sleeping call; where there is none, Python raises at its next instruction."""
     thread = threading.get_ident()
     if not hasattr(signal, "pthread_kill") or threading.current_thread() is not threading.main_thread():
-        yield lambda: raise_in(thread, clock.due)
+        yield lambda: raise_in(thread, None if clock.stopped else clock.due)
         return
     previous = signal.getsignal(signal.SIGALRM)
     sent = 0
@@ -108,7 +109,9 @@ def _interrupter(clock: Clock) -> Iterator[Callable[[], None]]:
     def receive(number: int, frame: FrameType | None) -> None:
         nonlocal sent
         ours, sent = sent, 0
-        if ours and clock.due is not None:
+        # Raised on the way out of `limited`, it would leave the watchdog running. That tries again if need be.
+        leaving = clock.stopped or (frame is not None and frame.f_globals.get("__name__") in (__name__, "contextlib"))
+        if ours and clock.due is not None and not leaving:
             raise clock.due
         if not ours and callable(previous):  # someone else's alarm, such as pytest-timeout's
             previous(number, frame)

@@ -28,12 +28,14 @@ class NotVerified(AssertionError):
     def __init__(self, results: list[Result]) -> None:
         from physverify_core._results import title
 
+        from ._text import for_a_log
+
         # A code that crashes does so in every check: say it once.
         groups: dict[tuple[str, ...], list[Result]] = {}
         for result in results:
             groups.setdefault((result.verdict, result.message, result.traceback), []).append(result)
         merged = (replace(group[0], family=", ".join(map(title, group)), name="") for group in groups.values())
-        super().__init__("\n\n".join(map(str, merged)))
+        super().__init__(for_a_log("\n\n".join(map(str, merged))))
         self.inconclusive = all(result.verdict == "INCONCLUSIVE" for result in results)
 
 

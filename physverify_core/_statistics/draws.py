@@ -25,13 +25,17 @@ class Draws:
 
     def __init__(self, row: Callable[[], Floats], limit: int) -> None:
         self.row, self.limit = row, limit
-        self.rows: list[Floats] = []
+        self._rows, self._count = np.empty((0, 0)), 0
 
     def __call__(self, n: int) -> Floats:
-        while len(self.rows) < min(n, self.limit):
-            self.rows.append(self.row())
-            self.limit = min(self.limit, _MOST_NUMBERS // self.rows[0].size)
-        return np.array(self.rows)
+        while self._count < min(n, self.limit):
+            row = self.row()
+            if self._count == len(self._rows):  # one block: an array for each draw would take ten times the room
+                self.limit = min(self.limit, _MOST_NUMBERS // row.size)
+                self._rows = np.resize(self._rows, (min(n, self.limit), row.size))
+            self._rows[self._count] = row
+            self._count += 1
+        return self._rows[: self._count]
 
 
 def counted(value: Any) -> Any:

@@ -13,6 +13,7 @@ import pytest
 from .. import _transport
 from .._ledger import LEDGER
 from .._options import is_worker
+from .._recorder import NotVerified
 from .items import PIECES, part_of, runs_whole
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ class _Merger:
         path, line, name = shard.location
         location = (path, line, name.partition("[")[0] + "".join(nodeid.rpartition("::")[2].partition("[")[1:]))
         outcome: Literal["passed", "failed", "skipped"] = "failed" if bad else "passed"
-        longrepr: Any = "\n\n".join(map(str, bad)) or None
+        longrepr: Any = str(NotVerified(bad)) or None
         if all(result.verdict == "SKIP" for result in results):
             outcome, longrepr = "skipped", (path, (line or 0) + 1, f"Skipped: {results[0].message}")
         summaries = list(map(_transport.junit_property, results))

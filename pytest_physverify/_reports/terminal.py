@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from .._ledger import Ledger
-from .._text import visible
+from .._text import for_a_log, visible
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
@@ -23,7 +23,7 @@ def cells(result: Result) -> tuple[str, str, str, str, str]:
 
     claimed = "" if result.claimed is None else f"{result.claimed:g}"
     observed = "" if result.observed is None else f"{result.observed:z.2f}"
-    return visible(title(result)), str(result.verdict), claimed, observed, f"{result.seconds:.2f} s"
+    return for_a_log(visible(title(result))), str(result.verdict), claimed, observed, f"{result.seconds:.2f} s"
 
 
 def tally(ledger: Ledger) -> str:
@@ -49,5 +49,5 @@ def write_table(terminal: TerminalReporter, ledger: Ledger) -> None:
             terminal.line(row.format(f"  {name}", *rest), **{_COLOURS.get(result.verdict, "yellow"): True})
             unexplained = not result.ok and entry.outcome != "failed"
             if option.verbose > 0 or unexplained or result.verdict == "SKIP":
-                terminal.line("      " + visible(result.message.partition("\n")[0]))
+                terminal.line("      " + for_a_log(result.message.partition("\n")[0]))
     terminal.line(f"{tally(ledger)} (seed {option.physverify_seed})")

@@ -1,8 +1,8 @@
 """Ising checks.
 
-Both tools check the same objects, the peer's three samplers, in one process; imports are left out. The
-matrix rows are each tool's own 22 faulty and 4 clean samplers. PHYSVERIFY_BENCH_SKIP_MATRIX=1 leaves out that
-comparison, which costs the peer four minutes.
+Both tools check the same objects, the peer's three samplers, in one process; imports are left out. On
+Metropolis and checkerboard each tool counts with its best of three turns. The matrix rows are each tool's own 22 faulty
+and 4 clean samplers. PHYSVERIFY_BENCH_SKIP_MATRIX=1 leaves out that comparison, which costs the peer four minutes.
 """
 
 import os
@@ -10,6 +10,7 @@ import os
 from .harness import Row, in_child, peer_python
 
 PEER = "physverify 0.6.0"
+TURNS = {"metropolis": 3, "checkerboard": 3, "wolff": 1}
 TIMER = """
 import json, time
 def timed(work):
@@ -62,8 +63,9 @@ def measure():
     ours, theirs = in_child(TIMER + OUR_EXACT), in_child(TIMER + PEER_EXACT, python)
     yield Row("Exact values at L = 5", ours, PEER, theirs, at_most=0.01)
     packages = in_child("import json, sysconfig; print(json.dumps(sysconfig.get_path('purelib')))", python)
-    for name in ("metropolis", "checkerboard", "wolff"):
-        ours, theirs = in_child(TIMER + SAMPLERS.format(name=name, packages=packages))
+    for name in TURNS:
+        turns = [in_child(TIMER + SAMPLERS.format(name=name, packages=packages)) for _ in range(TURNS[name])]
+        ours, theirs = map(min, zip(*turns, strict=True))
         yield Row(f"Default checks on the peer's {name} sampler", ours, PEER, theirs, at_most=0.5)
     if not os.environ.get("PHYSVERIFY_BENCH_SKIP_MATRIX"):
         ours, theirs = in_child(TIMER + OUR_MATRIX), in_child(TIMER + PEER_MATRIX, python)

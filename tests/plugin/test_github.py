@@ -112,3 +112,17 @@ def test_our_workflow_and_those_in_the_manual_pass_actionlint(tmp_path):
     assert len(workflows) >= 2
     done = subprocess.run(["actionlint", *workflows], capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_no_line_of_a_message_or_a_name_is_a_command(pytester):
+    pytester.makepyfile(
+        """
+        from physverify_core import Result
+
+        def test_it(verify):
+            verify([Result("SKIP", "::stop-commands::a", "", "::error::b"), Result("FAIL", "c", "", "d\\n ::error::e")])
+        """
+    )
+    lines = [line.strip() for line in pytester.runpytest("--physverify", "-vv").outlines]
+    assert r"\::error::e" in lines
+    assert not [line for line in lines if line.startswith("::")]
