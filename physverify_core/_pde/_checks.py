@@ -15,7 +15,7 @@ from ._case import case_of, main_case
 from ._mms import order_result
 from ._patch import declared_patch, end_time
 from ._problem import Problem, names_among, read_problem
-from ._study import Claim, Runs
+from ._study import Claim, Runs, Solver
 
 
 def pde_checks(
@@ -54,7 +54,7 @@ def pde_checks(
     if norm is not None and str(norm).lower() not in NORMS:
         raise ValueError(f'norm must be "max", "L1" or "L2", not {norm!r}')
     claim = Claim(
-        solve=solve,
+        solver=Solver(solve),
         p=_orders("p", p, problem),
         p_time=None if p_time is None else _orders("p_time", p_time, problem),
         given={} if solution is None else problem.read_solution("solution", solution),

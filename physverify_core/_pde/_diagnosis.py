@@ -23,7 +23,7 @@ from ._solutions import frozen, rms
 from ._study import CHEAP_WORK, Runs, has_blown_up, relative_error
 
 # A code may refuse an altered case. That costs a hint, never the verdict.
-_REFUSALS = (CodeError, Inconclusive, SkipCheck, ValueError)
+REFUSALS = (CodeError, Inconclusive, SkipCheck, ValueError)
 
 
 def diagnose(runs: Runs, outcome: Outcome, notes: Sequence[str]) -> Result:
@@ -77,7 +77,7 @@ def _walls(runs: Runs, field: str, n: int) -> list[str]:
 
 
 def _attempt(find: Callable[[Runs, Outcome], str], runs: Runs, outcome: Outcome) -> str:
-    with suppress(*_REFUSALS):
+    with suppress(*REFUSALS):
         return find(runs, outcome)
     return ""
 
@@ -130,7 +130,7 @@ _CAUSES = (_n_ignored, _source_ignored, _constant_offset, wrong_factor)
 
 def _on_a_steady_solution(runs: Runs, outcome: Outcome) -> tuple[Runs, Outcome] | None:
     if runs.problem.evolving and not has_blown_up(runs[outcome.ns[-1]]):
-        with suppress(*_REFUSALS):
+        with suppress(*REFUSALS):
             still = runs.on(case_of(runs.problem, frozen(runs.problem, runs.case._solution)))
             return still, still.study([n for i, n in enumerate(outcome.ns) if i < 4 or runs.work[n] <= CHEAP_WORK])
     return None

@@ -2,7 +2,8 @@
 
 A code that solves the equation with one term scaled by c converges as it should if it is given the source of that
 equation. So fit c until the error vanishes, extrapolate it to h = 0, and then put the claim to the test: the order
-study, on a fresh solution of the altered equation, must pass where the original one fails.
+study, on a fresh solution of the altered equation, must pass where the original one fails. A factor that changes
+with n or with the length of the run is reported as it was seen, never as a constant.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from functools import cache
+from itertools import combinations, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +58,7 @@ class Trials:
     def __init__(self, runs: Runs) -> None:
         self.runs = runs
         self._parts: dict[Term, Expr] = {}
-        self._responses: dict[tuple[Suspect, int], NDArray[Any]] = {}
+        self._nudged = cache(lambda suspect: self.altered([suspect], [1 + _NUDGE]))
 
     def altered(self, suspects: Sequence[Suspect], factors: Sequence[float] | NDArray[Any]) -> Runs:
         case, problem = self.runs.case, self.runs.problem
@@ -70,11 +72,14 @@ class Trials:
         return self.runs.on(Case(problem, case._solution, sources, gains))
 
     def response(self, suspect: Suspect, n: int) -> NDArray[Any]:
-        if (suspect, n) not in self._responses:
-            self._responses[suspect, n] = (
-                _error(self.altered([suspect], [1 + _NUDGE]), n) - _error(self.runs, n)
-            ) / _NUDGE
-        return self._responses[suspect, n]
+        return np.asarray((_error(self._nudged(suspect), n) - _error(self.runs, n)) / _NUDGE)
+
+    def misfit(self, suspect: Suspect, levels: Sequence[int]) -> float:
+        """The share that one factor leaves of the error at h = 0, where no truncation error favours the wrong term."""
+        error = _extrapolated(self.runs, *levels)
+        slope = _extrapolated(self._nudged(suspect), *levels) - error
+        share = _norm(error - slope * (slope @ error) / (slope @ slope)) / _norm(error)
+        return round(share, 6) if math.isfinite(share) else math.inf
 
     def fit(self, suspects: tuple[Suspect, ...], n: int, solves: int = 0) -> Fit:
         """Least squares on the responses, then Broyden's method, as a nonlinear code's are not proportional."""
@@ -94,13 +99,15 @@ class Trials:
 def wrong_factor(runs: Runs, outcome: Outcome, steady: bool = False) -> str:
     """A sentence that names the term and its factor, or nothing."""
     levels, spare = _levels(runs, outcome)
-    if any(has_blown_up(runs[n]) for n in levels[-2:]) and runs.problem.evolving:
-        runs, levels = _briefly(runs, levels[2]), levels[:3]
-        spare = []
+    other = runs
+    if runs.problem.evolving and _explodes(runs, levels):
+        # So short a run may take one step on every grid. Only another length then tells a constant from 1/dt.
+        runs, levels, spare = _briefly(runs, levels[2]), levels[:3], []
+        other = _shortened(runs, 2)
     if not all(np.isfinite(_error(runs, n)).all() for n in levels[-2:]):
         return ""
-    trials, fresh = Trials(runs), Trials(runs.on(_fresh_case(runs, steady)))
-    for candidates in _candidates(trials, levels[-2]):
+    trials, fresh = Trials(runs), Trials(runs.on(_fresh_case(other, steady)))
+    for candidates in _candidates(trials, levels[-3:-1]):
         if found := [words for fit in candidates if (words := _confirmed(fit, trials, fresh, levels, spare))]:
             rivals = "".join(f"\nOr, as far as these solutions can tell: {words}" for words in found[1:])
             return found[0] + rivals
@@ -114,6 +121,15 @@ def _norm(values: NDArray[Any]) -> float:
 def _error(runs: Runs, n: int) -> NDArray[Any]:
     """The errors of all fields as one real vector, in which each field weighs the same."""
     parts = [out.error / ((out.scale or 1.0) * math.sqrt(out.error.size)) for out in runs[n].values()]
+    return np.concatenate(parts).view(float)
+
+
+def _extrapolated(runs: Runs, before: int, n: int) -> NDArray[Any]:
+    """The long waves of the errors, without their leading term in h."""
+    parts = []
+    for field, p in runs.claim.p.items():
+        coarse, fine = runs[before][field], runs[n][field]
+        parts.append((fine.waves + (fine.waves - coarse.waves) / ((n / before) ** p - 1)) / (fine.scale or 1.0))
     return np.concatenate(parts).view(float)
 
 
@@ -131,11 +147,22 @@ def _levels(runs: Runs, outcome: Outcome) -> tuple[list[int], list[int]]:
     return ns, [n for n in outcome.ladder.ns[len(ns) :][:1] if runs.work[n] <= affordable and not has_blown_up(runs[n])]
 
 
+def _explodes(runs: Runs, levels: list[int]) -> bool:
+    """Whether the error is too large to fit. A linear code's is not, while it grows only as a power of n."""
+    before, last = (_norm(_error(runs, n)) for n in levels[-2:])
+    return any(has_blown_up(runs[n]) for n in levels[-2:]) and not (runs.problem.is_linear and last < 10 * before < 1e7)
+
+
 def _briefly(runs: Runs, n: int) -> Runs:
     """A run too short to blow up, even with a diffusion of the wrong sign."""
     t_end = runs.problem.t_end or 0.0
     halvings = math.ceil(math.log2(max(t_end * Rates(runs.case).fastest(n) * 8, 2)))
-    return runs.on(Case(replace(runs.problem, t_end=t_end / 2**halvings), runs.case._solution, runs.case._sources))
+    return _shortened(runs, 2**halvings)
+
+
+def _shortened(runs: Runs, times: int) -> Runs:
+    problem = replace(runs.problem, t_end=(runs.problem.t_end or 0.0) / times)
+    return runs.on(Case(problem, runs.case._solution, runs.case._sources))
 
 
 def _fresh_case(runs: Runs, steady: bool) -> Case:
@@ -172,9 +199,9 @@ def _by_direction(problem: Problem, term: Term) -> list[Term]:
     return [Term(term.field, term.expr / found[0] * DIFF(found[0].args[0], x, x)) for x in problem.space]
 
 
-def _candidates(trials: Trials, n: int) -> Iterator[list[Fit]]:
+def _candidates(trials: Trials, levels: list[int]) -> Iterator[list[Fit]]:
     """The single suspects that explain the error about equally well; failing those, the best pairs in turn."""
-    suspects = list(_suspects(trials.runs))
+    suspects, n = list(_suspects(trials.runs)), levels[-1]
 
     def best(groups: list[tuple[Suspect, ...]], count: int) -> list[Fit]:
         rough = sorted((trials.fit(group, n) for group in groups), key=lambda fit: round(fit.residual, 6))
@@ -182,11 +209,18 @@ def _candidates(trials: Trials, n: int) -> Iterator[list[Fit]]:
         return sorted(fits, key=lambda fit: round(fit.residual, 6))
 
     singles = best([(suspect,) for suspect in suspects], 3)
-    yield [fit for fit in singles if fit.residual <= 1.1 * singles[0].residual]
-    yield from ([fit] for fit in singles[1:] if 1.1 < fit.residual / singles[0].residual < 4)
+    leading = [fit for fit in singles if fit.residual <= 1.1 * singles[0].residual]
+    favourite = min(suspects, key=lambda suspect: trials.misfit(suspect, levels))
+    if singles and all(fit.suspects != (favourite,) for fit in leading):
+        leading[:0] = best([(favourite,)], 1)
+    yield leading
+    others = [fit for fit in singles[1:] if fit.suspects != (favourite,)]
+    yield from ([fit] for fit in others if 1.1 < fit.residual / singles[0].residual < 4)
     pairs = [
         (a, b) for a, b in combinations(suspects, 2) if not (a.data or b.data or _overlap(trials.runs.problem, a, b))
     ]
+    if trials.misfit(favourite, levels) < 0.1:  # two other terms would only imitate it
+        pairs = [pair for pair in pairs if favourite in pair]
     yield from ([fit] for fit in best(list(pairs), 2) if fit.residual < 0.5)
 
 
@@ -203,6 +237,10 @@ def _confirmed(coarse: Fit, trials: Trials, fresh: Trials, levels: list[int], sp
     fine = trials.fit(suspects, n, solves=4)
     if not fine.residual < 0.6:
         return ""
+    if _follows_n(trials, coarse, fine, levels):
+        return _by_level(coarse, fine, trials, fresh, levels)
+    if fresh.runs.problem.t_end != trials.runs.problem.t_end and (words := _by_length(fine, trials, fresh, n)):
+        return words
     change = fine.factors - coarse.factors
     factors = fine.factors + change / ((n / before) ** p - 1)
     roughness = _norm(factors - fine.factors) / _norm(factors - 1)
@@ -210,10 +248,35 @@ def _confirmed(coarse: Fit, trials: Trials, fresh: Trials, levels: list[int], sp
         # Two levels fit any trend. A third tells a constant plus truncation error from a factor of 1 + O(h).
         expected = (first**-p - before**-p) / (before**-p - n**-p)
         if not _norm(coarse.factors - trials.fit(suspects, first, solves=4).factors) > 0.8 * expected * _norm(change):
-            return _drifting(coarse, fine, fresh, before, n)
+            words = _by_level(coarse, fine, trials, fresh, levels) if _drifts(coarse, fine) else ""
+            return words or (_confirmed(fine, trials, fresh, [*levels, *spare], []) if spare else "")
+    # A small factor that still changes by a large share of itself is not known to be a constant.
+    if len(suspects) == 1 and 0.005 < abs(factors[0]) < min(0.1, 4 * abs(factors[0] - fine.factors[0])):
+        if spare:
+            return _confirmed(fine, trials, fresh, [*levels, *spare], [])
+        return _by_level(coarse, fine, trials, fresh, levels)
     if not (spare and roughness > 0.03) and _cures(fresh, suspects, factors, levels):
         return _finding(fresh.runs.problem, suspects, factors)
     return _confirmed(fine, trials, fresh, [*levels, *spare], []) if spare and fine.residual < 0.2 else ""
+
+
+def _scales_everything(problem: Problem, suspect: Suspect) -> bool:
+    """Whether it is data, or a whole equation. The code responds to it, so its factor is never 0."""
+    return suspect.data or suspect.terms == tuple(t for t in problem.terms if t.field == suspect.terms[0].field)
+
+
+def _follows_n(trials: Trials, coarse: Fit, fine: Fit, levels: list[int]) -> bool:
+    """Whether a factor goes as a power of n, as it does if a dt or an h is forgotten."""
+    if len(fine.suspects) > 1:
+        return False
+    (power,) = orders(levels[-2:], [coarse.factors[0], fine.factors[0]])
+    if not abs(power) > 0.4:
+        return False
+    if _scales_everything(trials.runs.problem, fine.suspects[0]):
+        return True
+    (earlier,) = orders(levels[-3:-1], [trials.fit(fine.suspects, levels[-3], solves=4).factors[0], coarse.factors[0]])
+    # The fitted factor of a term that is missing also falls, with the truncation error.
+    return abs(power - earlier) < 0.3 and power > 0.5 - min(trials.runs.claim.p.values())
 
 
 def _cures(fresh: Trials, suspects: tuple[Suspect, ...], factors: NDArray[Any], levels: list[int]) -> bool:
@@ -225,40 +288,66 @@ def _cures(fresh: Trials, suspects: tuple[Suspect, ...], factors: NDArray[Any], 
 
 
 def _finding(problem: Problem, suspects: tuple[Suspect, ...], factors: NDArray[Any]) -> str:
-    named = [_words(suspect, float(factor)) for suspect, factor in zip(suspects, factors, strict=True)]
-    terms = suspects[0].terms
-    if len(named) == len(terms) == 1 and terms == tuple(term for term in problem.terms if term.field == terms[0].field):
-        named[0] += f", which is the same as {_words(Suspect('the source', data=True), float(factors[0]))}"
+    # One of a pair may only take up the inaccuracy of the other.
+    real = np.abs(factors - 1) >= min(1e-3, 0.02 * np.max(np.abs(factors - 1)))
+    suspects, factors = tuple(compress(suspects, real)), factors[real]
+    named = [_words(problem, suspect, float(factor)) for suspect, factor in zip(suspects, factors, strict=True)]
+    if len(named) == len(suspects[0].terms) == 1 and _scales_everything(problem, suspects[0]):
+        named[0] += f", which is the same as {_words(problem, Suspect('the source', data=True), float(factors[0]))}"
     return f"The code solves your equation with {' and '.join(named)}; confirmed on a fresh solution."
 
 
-def _drifting(coarse: Fit, fine: Fit, fresh: Trials, before: int, n: int) -> str:
-    """A factor of 1 + O(h), which a spacing that is off by one cell gives, or numerical diffusion."""
+def _drifts(coarse: Fit, fine: Fit) -> bool:
+    """Whether a factor is 1 + O(h), which a spacing that is off by one cell gives, or numerical diffusion."""
     suspect, *others = fine.suspects
-    if (
-        others
-        or suspect.data
-        or not fine.residual < 0.15
-        or abs(fine.factors[0] - 1) > 0.7 * abs(coarse.factors[0] - 1)
-    ):
-        return ""
-    if not _norm(_error(fresh.altered([suspect], fine.factors), n)) < 0.2 * _norm(_error(fresh.runs, n)):
-        return ""
-    return (
-        f"The code acts as if {suspect.name}{suspect.where} were multiplied by {_digits(coarse.factors[0])} at "
-        f"n = {before} and by {_digits(fine.factors[0])} at n = {n}; confirmed on a fresh solution."
-    )
+    shrinks = abs(fine.factors[0] - 1) <= 0.7 * abs(coarse.factors[0] - 1)
+    return bool(shrinks and fine.residual < 0.15 and not (others or suspect.data))
 
 
-def _words(suspect: Suspect, factor: float) -> str:
+def _by_level(coarse: Fit, fine: Fit, trials: Trials, fresh: Trials, levels: list[int]) -> str:
+    """What is seen of a factor that changes with n, if it removes most of the error of the fresh solution."""
+    (before, n), case, t_end = levels[-2:], fresh.runs.case, trials.runs.problem.t_end
+    if t_end != case._problem.t_end:
+        fresh = Trials(fresh.runs.on(Case(replace(case._problem, t_end=t_end), case._solution, case._sources)))
+    if not _norm(_error(fresh.altered(fine.suspects, fine.factors), n)) < 0.2 * _norm(_error(fresh.runs, n)):
+        return ""
+    return f"{_acts_as_if(coarse)} at n = {before} and by {_seen(fine)} at n = {n}; confirmed on a fresh solution."
+
+
+def _by_length(fine: Fit, trials: Trials, fresh: Trials, n: int) -> str:
+    """What is seen of a factor that changes with the length of the run."""
+    if len(fine.suspects) > 1 or not fine.residual < 0.01:
+        return ""
+    short = fresh.fit(fine.suspects, n, solves=4)
+    (power,) = orders([2, 1], [fine.factors[0], short.factors[0]])
+    if not (short.residual < 0.01 and abs(power) > 0.4):
+        return ""
+    # The fitted factor of a missing term is noise, and may change by any ratio.
+    if not (_scales_everything(trials.runs.problem, fine.suspects[0]) or abs(fine.factors[0]) > 2):
+        return ""
+    t_end = trials.runs.problem.t_end
+    return f"{_acts_as_if(fine)} in a run to t = {t_end:.3g}, and by {_seen(short)} in one half as long."
+
+
+def _acts_as_if(fit: Fit) -> str:
+    return f"The code acts as if {fit.suspects[0].name}{fit.suspects[0].where} were multiplied by {_seen(fit)}"
+
+
+def _seen(fit: Fit) -> str:
+    return _digits(1 / fit.factors[0] if fit.suspects[0].data else fit.factors[0])
+
+
+def _words(problem: Problem, suspect: Suspect, factor: float) -> str:
     factor = 1 / factor if suspect.data else factor
-    meaning = (
-        " (it has the wrong sign)" if abs(factor + 1) < 0.005 else " (it is missing)" if abs(factor) < 0.005 else ""
-    )
-    return f"{suspect.name}{suspect.where} multiplied by {_digits(factor)}{meaning}"
+    if abs(factor) < 0.005 and not _scales_everything(problem, suspect):
+        return f"{suspect.name}{suspect.where} multiplied by 0.00 (it is missing)"
+    sign = " (it has the wrong sign)" * (abs(factor + 1) < 0.005)
+    return f"{suspect.name}{suspect.where} multiplied by {_digits(factor)}{sign}"
 
 
 def _digits(factor: float) -> str:
-    """Two decimals, or as many as show how the factor differs from 1."""
+    """Two decimals, or as many as show how the factor differs from 1. Far from 1, two figures."""
+    if not 0.095 < abs(factor) < 99.5:
+        return f"{float(f'{factor:.2g}'):g}"
     places = 2 if abs(factor - 1) > 0.095 else min(6, 1 - math.floor(math.log10(1.05 * abs(factor - 1) + 1e-9)))
     return f"{round(factor, places) + 0.0:.{places}f}"

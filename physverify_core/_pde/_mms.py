@@ -12,6 +12,7 @@ from .._results import Result, Verdict
 from .._runner import out_of_time
 from ._case import Case, main_case, sources_of
 from ._diagnosis import diagnose
+from ._iteration import before_the_iteration_shows
 from ._problem import Term
 from ._rates import Rates
 from ._series import Outcome
@@ -31,11 +32,12 @@ _SIGNS_APART = (
 def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
     """Study the order. After a FAIL, say what further solves confirm about its cause."""
     outcome = runs.study()
-    if earlier := _before_the_iteration_shows(runs, outcome):
+    if not outcome.ladder.ok and _turned(outcome) and (earlier := before_the_iteration_shows(runs, outcome)):
         outcome, notes = earlier, (_ITERATION.format(earlier.ns[-1]), *notes)
     if signed := _on_either_side_of_zero(runs, outcome):
         runs, outcome = signed
         notes = (_SIGNS_APART, *notes)
+    outcome = _with_hidden_fault(runs, outcome)
     faint = _faint_terms(runs, outcome) if outcome.ladder.ok and explain else []
     if len(faint) == len(runs.problem.terms):
         doubt = "the run is too short for any term to change the solution by more than the error: lengthen t_end"
@@ -52,12 +54,21 @@ def order_result(runs: Runs, *notes: str, explain: bool = True) -> Result:
     return outcome.result(listed and f"Too small on this solution to be tested: {listed}.", *notes)
 
 
-def _before_the_iteration_shows(runs: Runs, outcome: Outcome) -> Outcome | None:
-    """A steady solve has no instability, so the levels that passed before its error turned back still count."""
-    if runs.problem.evolving or runs.claim.levels or outcome.ladder.ok or not _turned(outcome):
-        return None
-    shorter = (runs.study(outcome.ns[:count]) for count in range(len(outcome.ns) - 1, 2, -1))
-    return next((each for each in shorter if each.ladder.ok), None)
+def _with_hidden_fault(runs: Runs, outcome: Outcome) -> Outcome:
+    """The orders can be right on every level that we can afford, and the limit wrong."""
+    if outcome.ladder.verdict in (Verdict.FAIL, Verdict.EXACT):
+        return outcome
+    for field in runs.problem.fields:
+        if (limit := runs.limit(field, outcome.ns)).settled:
+            label = runs.label(field, runs.claim.norms[0])
+            ladder = outcome.ladders[label]
+            reason = (
+                f"the error shrinks, but towards at least {limit.share:.1e} of the solution instead of 0. "
+                "If that is the accuracy of the code's own iterations, state it with tolerance="
+            )
+            judgement = ladder.judgement._replace(verdict=Verdict.FAIL, kind="stalls", reason=reason)
+            return Outcome({**outcome.ladders, label: ladder._replace(judgement=judgement)})
+    return outcome
 
 
 def _turned(outcome: Outcome) -> bool:
@@ -108,11 +119,14 @@ def _doubt(runs: Runs, outcome: Outcome) -> str:
         return _deaf_to_the_source(runs, outcome)
     if ladder.timed_out:
         return f"{ladder.judgement.reason}, or name three or more coarse levels="
-    if turns_back(ladder.samples, ladder.p) or (ladder.verdict != Verdict.FAIL and _turned(outcome)):
+    turned = turns_back(ladder.samples, ladder.p) or (ladder.verdict != Verdict.FAIL and _turned(outcome))
+    # An error that grows towards a limit had only been cancelled by the truncation error.
+    if turned and not any(runs.limit(field, outcome.ns).settled for field in runs.problem.fields):
         least = min(sample.error / (sample.scale or 1.0) for sample in ladder.samples)
         return (
             f"the error falls as claimed to {least:.0e} of the solution and then grows, as it does when an iteration "
-            "stops at a tolerance: tighten that, or state the accuracy of the code's own solves with tolerance="
+            "stops at a tolerance, or a small term has a wrong power of h. Tighten any iteration, or state the "
+            "accuracy of the code's own solves with tolerance=; if there is none, the code is wrong"
         )
     if problem := _unfit_solution(runs, outcome):
         return problem

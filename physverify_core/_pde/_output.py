@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._calls import CodeError, as_numbers
-from ._case import Case, Field
+from ._case import Case
+from ._field import Field, Meter
+from ._limit import long_waves
 from ._problem import Problem
 
 
@@ -22,6 +24,7 @@ class Output:
     scale: float
     dtype: np.dtype[Any]
     worst: tuple[float, ...]
+    waves: NDArray[Any]
 
 
 def read_outputs(what: str, returned: Any, case: Case, up_to_constant: tuple[str, ...]) -> dict[str, Output]:
@@ -69,13 +72,14 @@ def _read(what: str, returned: Any, case: Case, name: str, floating: bool) -> Ou
     points = _points(what, returned[0], values.shape, problem)
     widths = _widths(what, returned[2], values.shape, problem) if len(returned) == 3 else None
     # A function of our own: the solver may have changed the case's.
-    exact = Field("exact", case._solution[name], case)(*points, *problem.end, widths=widths)
+    exact = Field("exact", case._solution[name], problem, Meter())(*points, *problem.end, widths=widths)
     error = (values - exact).ravel()
     if floating:
         error -= np.mean(error)
     at = int(np.argmax(np.abs(error)))
     scale = max(float(np.max(np.abs(exact))), float(np.max(np.abs(problem.probe([case._solution[name]])[0]))))
-    return Output(error, scale, precision(values), tuple(float(x.flat[at]) for x in points))
+    worst = tuple(float(x.flat[at]) for x in points)
+    return Output(error, scale, precision(values), worst, long_waves(error, points, problem.domain.values()))
 
 
 def _shape(value: Any) -> tuple[int, ...] | None:

@@ -83,6 +83,8 @@ def end_time(runs: Runs) -> Result:
     try:
         found = _clock_readings(runs, problem)
     except CodeError as error:
+        if runs.claim.solver.hung:
+            raise
         raise SkipCheck(f"the code does not run on u = t: {error}") from None
     wrong = [reading for reading in found if reading.share]
     if all(reading.share == 0 for reading in found):

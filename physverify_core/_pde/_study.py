@@ -10,13 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from .._budget import Hang
 from .._calls import CodeError, as_numbers, call
 from .._convergence.driver import NORMS
 from .._convergence.ladder import DEPTH, Ladder, Sample, assess
 from .._convergence.roundoff import epsilon, orders
 from .._convergence.verdict import tolerance
 from .._results import Verdict
-from ._case import Case, Meter
+from ._case import Case
+from ._field import Meter
+from ._limit import Limit, limit_of
 from ._output import Output, read_outputs
 from ._series import Outcome, Series, climb, on_levels
 from ._solutions import Solution
@@ -31,11 +34,27 @@ CHEAP_WORK, _MOST_WORK, _SLOW_FACTOR = 2e7, 4e9, 64
 NORM_NAMES = {"l2": "rms", "max": "max", "l1": "mean"}
 
 
+class Solver:
+    """The user's `solve`, shared by all the checks of one claim."""
+
+    def __init__(self, solve: Callable[..., Any]) -> None:
+        self._solve, self.hung = solve, False
+
+    def __call__(self, what: str, case: Case, n: int, **extra: int) -> Any:
+        if self.hung:  # waiting out the budget once is enough
+            raise CodeError("solve hung in an earlier check, so it was not called again")
+        try:
+            return call(what, self._solve, case, n, **extra)
+        except Hang:
+            self.hung = True
+            raise
+
+
 @dataclass(frozen=True)
 class Claim:
     """The solver, and what the user says of it."""
 
-    solve: Callable[..., Any]
+    solver: Solver
     p: dict[str, float]
     p_time: dict[str, float] | None
     given: Solution
@@ -91,9 +110,9 @@ class Runs:
         """One call of the user's code."""
         extra = {} if n_steps is None else {"n_steps": n_steps}
         what = f"solve(case, {n}{'' if n_steps is None else f', n_steps={n_steps}'})"
-        self.case._meter = meter = Meter()
-        returned = call(what, self.claim.solve, self.case, n, **extra)
-        self.case._meter = Meter()
+        self.case._meter.take()  # a call that raised has left its count
+        returned = self.claim.solver(what, self.case, n, **extra)
+        meter = self.case._meter.take()
         outputs = read_outputs(what, returned, self.case, self.claim.up_to_constant)
         size = max(output.error.size for output in outputs.values())
         unseen = (n_steps or n) * (size + _PER_CALL) * bool(self.problem.t_end)  # a compiled code asks for nothing
@@ -118,12 +137,21 @@ class Runs:
         output = self[n][field]
         return sample_of(self.claim, output, 1 / n, NORMS[norm](output.error))
 
+    def label(self, field: str, norm: str) -> str:
+        return f"{NORM_NAMES[norm]} error{self.problem.of(field)}"
+
+    def limit(self, field: str, ns: Sequence[int]) -> Limit:
+        """What the error of `field` tends to, judging by these levels."""
+        last = self[ns[-1]][field]
+        waves = [self[n][field].waves / (last.scale or 1.0) for n in ns]
+        return limit_of(ns, waves, self.claim.p[field], max(self.claim.tolerance, 2000 * epsilon(last.dtype)))
+
     def series(self) -> list[Series]:
         """The maximum error of correct finite elements carries a factor log(1/h), hence its slack."""
         norms = self.claim.norms
         return [
             Series(
-                f"{NORM_NAMES[norm]} error{self.problem.of(field)}",
+                self.label(field, norm),
                 p,
                 partial(self.sample, field, norm),
                 min(0.25, p / 8) * (norm == "max" and len(norms) > 1),
@@ -143,9 +171,17 @@ class Runs:
         return last * last / before if before else 0.0
 
     def _is_cheap(self, n: int) -> bool:
-        """Three levels say little about a small fault, so the fourth may cost more."""
-        allowed = CHEAP_WORK * (_SLOW_FACTOR if self.claim.slow else 16 if n <= 8 * FIRST_LEVEL else 1)
-        return n <= _LAST_CHEAP_LEVEL * (4 if self.claim.slow else 1) and self._expected_work(n) <= allowed
+        """Three levels say little about a small fault, so the fourth may cost more. So may any that could show one."""
+        further = self.claim.slow or self._may_hide_a_fault(n)
+        allowed = CHEAP_WORK * (_SLOW_FACTOR if self.claim.slow else 16 if further or n <= 8 * FIRST_LEVEL else 1)
+        return n <= _LAST_CHEAP_LEVEL * (4 if further else 1) and self._expected_work(n) <= allowed
+
+    def _may_hide_a_fault(self, n: int) -> bool:
+        """Whether the levels below `n` pass, although their error does not yet extrapolate to 0."""
+        ns = sorted(m for m in self._outputs if m < n)
+        if len(ns) < 4 or not any(self.limit(field, ns).share for field in self.problem.fields):
+            return False
+        return on_levels(self.series(), ns).ladder.ok
 
     def _levels(self) -> Iterator[int]:
         ns, last = [FIRST_LEVEL, 2 * FIRST_LEVEL, 4 * FIRST_LEVEL], _LAST_LEVEL[len(self.problem.domain)]
@@ -166,9 +202,9 @@ class Runs:
             steady = abs(last - before) < 0.3 or assess(own[0].samples[:-1], own[0].p).verdict == Verdict.FAIL
             settled = steady and (relative_error(own[0]) < 0.05 or abs(last) < 0.05)
             agreed = own[0].verdict == Verdict.FAIL and not any(ladder.ok for ladder in own)
-            # In a run through time, wait for one more level: this may be the start of an instability.
-            ends = (-1, None) if self.problem.evolving else (None,)
-            if (settled and agreed) or any(all(turns_back(x.samples[:end], x.p) for end in ends) for x in own):
+            # An error that has just turned may be the start of an instability, and one that slows may level off.
+            turned = last < -0.4 and any(all(turns_back(x.samples[:end], x.p) for end in (-1, None)) for x in own)
+            if (settled and agreed) or turned:
                 return True
         return False
 
@@ -191,6 +227,8 @@ def turns_back(samples: Sequence[Sample], p: float) -> bool:
     """
     rates = orders([sample.h for sample in samples], [sample.error for sample in samples])
     if len(rates) < 2 or not samples[-1].error < 0.03 * (samples[-1].scale or 0.0):
+        return False
+    if max(map(abs, rates[-2:])) < 0.1:
         return False
     # Where a wrong constant cancels the truncation error, the order first rises.
     return min(rates) > -2.5 and any(

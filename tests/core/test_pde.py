@@ -1,10 +1,13 @@
 """Correct solvers of many designs pass, and faulty ones fail with their fault named."""
 
+import math
 import re
+import time
 from functools import partial
 
 import numpy as np
 import pytest
+from scipy.linalg import solve_banded
 
 import physverify_core
 import pytest_physverify as physverify
@@ -161,10 +164,108 @@ def test_an_unfit_study_is_no_verdict_on_the_code(solve, problem, words):
     assert re.search(words, result.message), result
 
 
+def rod(case, n, diagonal=lambda h: 0.0, gain=lambda h: 1.0, wall=lambda h: 1.0, square=lambda h: 0.0):
+    """-u'' = f with Dirichlet ends, and faults that depend on h."""
+    x, h = np.linspace(0, 1, n + 1, retstep=True)
+    bands = np.zeros((3, n + 1))
+    bands[0, 2:], bands[1], bands[2, :-2] = -1 / h**2, 2 / h**2 + diagonal(h), -1 / h**2
+    bands[1, [0, -1]] = 1
+    right = gain(h) * case.source(x)
+    right[[0, -1]] = wall(h) * case.exact(x[[0, -1]])
+    u = solve_banded((1, 1), bands, right)
+    return (x,), u + square(h) * u**2
+
+
+BAR = {"p": 2, "equation": "-diff(u,x,2) = 0", "domain": LINE}
+
+
+@physverify.slow
 def test_an_iteration_that_shows_on_fine_grids_passes_on_the_others():
-    report = results(partial(codes.five_point, rtol=1e-4), POISSON)
+    report = results(partial(codes.five_point, rtol=1e-5), POISSON | {"seed": 1})
     assert report
-    assert "Beyond n = 32 the error grows again" in str(report)
+    assert re.search(r"Beyond n = \d+ the error grows again", str(report))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"diagonal": lambda h: 1e-5 / h},
+        {"diagonal": lambda h: -1e-7 / h**2},
+        {"wall": lambda h: 1 + 1e-6 / h},
+        {"square": lambda h: 1e-6 / h},
+    ],
+    ids=["1/h", "1/h**2", "wall", "nonlinear"],
+)
+def test_a_fault_that_grows_with_n_is_not_taken_for_an_iteration(fault):
+    (result,) = run(pde_checks(partial(rod, **fault), **BAR)).results
+    assert result.verdict == "INCONCLUSIVE", result
+    assert "wrong power of h" in result.message
+
+
+def upwind(case, n, leak=0.0):
+    x, steps = np.arange(n) / n, n
+    u, dt = case.exact(x, 0), case.t_end / steps
+    for k in range(steps):
+        u += dt * (case.source(x, k * dt) - n * (u - np.roll(u, 1)) - leak)
+    return (x,), u
+
+
+DRIFT = RING | {"p": 1, "equation": "diff(u,t) + diff(u,x) = 0"}
+
+
+def test_a_fault_far_below_the_truncation_error_shows_in_the_limit():
+    (result,) = run(pde_checks(partial(upwind, leak=5e-4), **DRIFT)[0]).results
+    assert result.verdict == "FAIL", result
+    assert re.search(r"towards at least \d.\de-04 of the solution", result.message), result
+
+
+@pytest.mark.parametrize(("leak", "tolerance"), [(0.0, None), (2e-5, None), (5e-4, 1e-3)])
+def test_a_limit_within_the_accuracy_of_the_code_is_no_fault(leak, tolerance):
+    assert run(pde_checks(partial(upwind, leak=leak), **DRIFT, tolerance=tolerance)[0])
+
+
+def unscaled_source(case, n, cubic=0.0):
+    """Forward Euler that forgets the source's dt."""
+    x, steps = np.linspace(0, 1, n + 1), math.ceil(case.t_end * n * n / 4)
+    u, dt = case.exact(x, 0), case.t_end / steps
+    for k in range(steps):
+        u[1:-1] += dt * (0.1 * n * n * np.diff(u, 2) - cubic * u[1:-1] ** 3) + case.source(x[1:-1], k * dt)
+        u[[0, -1]] = case.exact(x[[0, -1]], (k + 1) * dt)
+    return (x,), u
+
+
+@pytest.mark.parametrize(
+    ("solve", "problem", "words"),
+    [
+        row("no dt", unscaled_source, HEAT, r"the source were multiplied by 6\d.\d+ at n = 16 and by 2\d0 at n = 32"),
+        row(
+            "no dt, blows up",
+            unscaled_source,
+            HEAT | {"equation": HEAT["equation"] + " - u^3"},
+            r"the source were multiplied by 8200 in a run to t = 0.000122, and by 16000 in one half as long",
+            cubic=1.0,
+        ),
+        row("no h**2", rod, BAR, r"by 0.0039 at n = 16 and by 0.00098 at n = 32", gain=lambda h: h**-2),
+        row("constant", rod, BAR, r"by 0.001, which is the same as the source multiplied by 1000;", gain=lambda h: 1e3),
+    ],
+)
+def test_only_a_constant_factor_is_stated_as_one(solve, problem, words):
+    (result,) = run(pde_checks(solve, **problem)[0]).results
+    assert result.verdict == "FAIL"
+    assert re.search(words, result.message.splitlines()[0]), result
+
+
+def test_a_hang_is_waited_out_once():
+    calls = []
+
+    def solve(case, n):
+        calls.append(n)
+        time.sleep(60)
+
+    report = run(pde_checks(solve, **HEAT, patch="x*t", budget_s=0.5))
+    assert [result.verdict for result in report.results] == ["ERROR"] * 3
+    assert all("hung in an earlier check" in result.message for result in report.results[1:])
+    assert calls == [8]
 
 
 def test_a_term_too_small_to_test_is_named():
