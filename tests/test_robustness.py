@@ -5,6 +5,8 @@ import random
 import pytest
 
 import pytest_physverify as physverify
+from seeded_bugs.robustness import pde_pairs
+from seeded_bugs.robustness.audit import labels_hold
 from seeded_bugs.robustness.pairs import COUNT, pair, verdict
 
 # First the hardest: high orders that meet the floor early, and a wrong driving frequency under Euler's method.
@@ -15,3 +17,28 @@ SAMPLE = [16, 270, 279, 292, 337, 410, 469, *random.Random(0).sample(range(COUNT
 def test_the_correct_solver_passes_and_its_twin_fails(index):
     one = pair(index)
     assert (verdict(one.correct()), verdict(one.faulty())) == ("PASS", "FAIL"), one[:4]
+
+
+# An error that a wrong constant first cancels, and then a steady, a hyperbolic and a two-dimensional problem.
+PDE_SAMPLE = [2, 25, 72, 122]
+# Faults far below the truncation error of a first-order scheme. Numbers beyond the count are pairs all the same.
+SLOW_PDE_SAMPLE = [210, 310, 379, *random.Random(0).sample(range(pde_pairs.COUNT), 8)]
+
+
+@pytest.mark.parametrize("index", [*PDE_SAMPLE, *(pytest.param(i, marks=physverify.slow) for i in SLOW_PDE_SAMPLE)])
+def test_the_correct_pde_solver_passes_and_its_twin_fails(index):
+    one = pde_pairs.pair(index)
+    assert labels_hold(index)
+    assert (verdict(one.correct()), verdict(one.faulty())) == ("PASS", "FAIL"), one[:4]
+
+
+def test_the_audit_rejects_a_twin_without_a_fault(monkeypatch):
+    monkeypatch.setattr(pde_pairs, "with_fault", lambda design, fault, rng: design._replace(safety=design.safety / 2))
+    assert not labels_hold(72)
+
+
+@physverify.slow
+@pytest.mark.parametrize(("index", "term"), [(118, "1.22*u"), (57, "0.000226*diff(k*diff(u,x),x)")])
+def test_a_faint_fault_is_laid_to_the_right_term_alone(index, term):
+    message = pde_pairs.pair(index).faulty().results[0].message
+    assert message.startswith(f"The code solves your equation with `{term}` multiplied by 1.010;")
