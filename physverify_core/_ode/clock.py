@@ -93,7 +93,7 @@ def timing(subject: Subject) -> Timing:
     if np.abs(late).max() > 0.3:
         again = _lateness(runs, [progress(*run, shrink / 4) for run in runs])
     confirmed = again is not None and np.abs(again - late).max() < 0.15
-    return Timing([n for _, n in runs], _words(runs, late) if confirmed else "")
+    return Timing([n for _, n in runs], _words(runs, late, subject.layout.label(row)) if confirmed else "")
 
 
 def _lateness(runs: list[tuple[float, int]], progress: list[float]) -> Vector:
@@ -109,11 +109,13 @@ def _lateness(runs: list[tuple[float, int]], progress: list[float]) -> Vector:
     return min(readings, key=oddness)
 
 
-def _words(runs: list[tuple[float, int]], late: Vector) -> str:
+def _words(runs: list[tuple[float, int]], late: Vector, clock: str) -> str:
     worst = int(np.argmax(np.abs(late) > 0.3))
     steps = abs(late[worst])
     amount = "one step" if abs(steps - 1) < 0.2 else f"{steps:.1f} steps"
     words = f"the run ends {amount} {'late' if late[worst] > 0 else 'early'}"
+    if np.ptp(late) < 0.3 and abs(steps - 0.5) < 0.2:
+        return f"{words} in {clock}, at every step count tried, as when that is kept at half steps and returned so"
     if np.ptp(late) < 0.3:
         return f"{words}, at every step count tried"
     t_end, n = runs[worst]

@@ -28,6 +28,17 @@ def confirmed_fault(subject: Subject) -> str:
     return ""
 
 
+def unused_steps(trial: Trial) -> str:
+    """Words for a code that gives one and the same inexact result at every step count, or nothing."""
+    ns, runs = trial.ladder.ns, trial.problem.run
+    if trial.ladder.verdict == "EXACT" or not np.array_equal(runs(ns[0]), runs(ns[-1])):
+        return ""
+    return (
+        f"The result is the very same for n_steps = {ns[0]} and {ns[-1]}, so no order was measured. "
+        "To test the order, make integrate take n_steps equal steps: hold an adaptive solver to t_end / n_steps."
+    )
+
+
 def explain(trial: Trial) -> list[str]:
     """Lines for the message. The verdict stands even if the budget ends first."""
     lines: list[str] = []
@@ -40,6 +51,9 @@ def _observations(trial: Trial) -> Iterator[str]:
     problem, ladder, subject = trial.problem, trial.ladder, trial.problem.subject
     if fault := confirmed_fault(subject):
         yield fault
+        return
+    if unused := unused_steps(trial):
+        yield unused
         return
     found = search(subject)
     if found.agrees and problem.source is not None and (fault := hook.wrong_gain(subject)):

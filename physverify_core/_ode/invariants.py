@@ -24,7 +24,7 @@ def check_invariant(subject: Subject, name: str, function: Callable[[Any], Any])
     problem = trial.problem
 
     def strictly(y: Vector) -> Vector:
-        what = f"the invariant {name}".strip()
+        what = f"the invariant {name}".strip() + ", called with the state alone,"
         value = as_numbers(what, call(what, function, subject.layout.unpack(y)))
         return np.array(value, dtype=complex).reshape(-1).view(float)
 

@@ -50,10 +50,10 @@ def check_late_segments(subject: Subject, verified: float) -> tuple[Result | Non
         samples.append(_measure(subject, marks, unit, per_unit, subject.f.tolerances[0]))
         ladder = assess(samples, subject.p)
         # In chaos each level meets other states, so its error jumps about: only one that stays put is a verdict.
-        steady = len(samples) > 2 and _is_level(samples[-3:])
+        steady = len(samples) > 2 and is_level(samples[-3:])
         if steady or ladder.has_offset:
             return _failure(subject, ladder, [mark * unit for mark in marks], verified), ""
-        suspect = _is_level(samples[-2:]) or ladder.may_have_offset
+        suspect = is_level(samples[-2:]) or ladder.may_have_offset
         if samples[-1].error < 10 * DEPTH:
             break
     error = samples[-1].error
@@ -91,7 +91,7 @@ def _measure(subject: Subject, marks: list[int], unit: float, per_unit: int, rto
     return Sample(unit / per_unit, float(np.abs(gaps).max()), 1.0, subject.eps, 10 * DEPTH, gaps)
 
 
-def _is_level(samples: list[Sample]) -> bool:
+def is_level(samples: list[Sample]) -> bool:
     """Whether these levels have the same signed error, well above the floor."""
     last = samples[-1] if len(samples) > 1 else None
     if last is None or not last.error > 5 * floors(1.0, last.eps, last.noise).likely:

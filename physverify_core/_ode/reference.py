@@ -9,8 +9,9 @@ from typing import NamedTuple
 from .._calls import Inconclusive
 from .._convergence.ladder import DEPTH
 from .._results import Result
-from .diagnosis import confirmed_fault, explain
+from .diagnosis import confirmed_fault, explain, unused_steps
 from .late import check_late_segments, late_order
+from .long_steps import check_long_steps
 from .order import Trial, try_problem
 from .problems import neighbourhoods, referenced
 from .subject import Subject, shared
@@ -19,9 +20,9 @@ from .subject import Subject, shared
 _SHARES = (1 / 4, 5 / 8, 1.0)
 _ELSEWHERE = "Measured on a short run from another start than y0."
 _WHY = {
-    "stiff": "over more, affordable steps are longer than the fastest time scale",
-    "rough": "over more, rhs is not smooth enough to show an order",
-    "unsettled": "over more, the order does not settle at affordable steps",
+    "stiff": "the order shows only at steps that resolve the fastest time scale",
+    "rough": "on a longer run, rhs is not smooth enough to show an order",
+    "unsettled": "on a longer run, the order does not settle at affordable steps",
 }
 
 
@@ -57,7 +58,7 @@ def compare(subject: Subject) -> Comparison:
             subject, subject.y0, horizon, None, _SHARES, rate, 4 if pilot.stiff else pilot.effort(horizon)
         )
         if problem is None:
-            horizon, why = horizon / 2, "beyond that, errors grow too fast for any reference, as in chaos"
+            horizon, why = horizon / 2, "beyond that, no reference stays accurate, as in chaos"
             continue
         # One order less can pass for the claim until the error is tiny, if the claim is high.
         trial = try_problem(problem, DEPTH if subject.p <= 4 else 1e-10)
@@ -118,15 +119,22 @@ def _order_elsewhere(subject: Subject, needed: bool) -> Result | None:
 
 def _passed(trial: Trial, why: str, *notes: str) -> Result:
     subject, horizon = trial.problem.subject, trial.problem.horizon
-    result = trial.ladder.result(*notes)
+    result = trial.ladder.result(*notes, unused_steps(trial))
     summary, *rest = result.message.split("\n")
     part = f"0 <= t <= {horizon:.4g}" + (f" of {subject.t_end:.4g} ({why})" if horizon < subject.t_end else "")
     message = "\n".join([f"{summary}, over {part}", *rest])
-    return replace(result, message=message, numbers={**result.numbers, "horizon": horizon})
+    numbers = {**result.numbers, "horizon": horizon}
+    if subject.pilot.time_dependent:  # otherwise the state search stands for the rest
+        numbers["share_of_run"] = horizon / subject.t_end
+    return replace(result, message=message, numbers=numbers)
 
 
 def _passed_in_part(trial: Trial, longest: Trial, why: str) -> Result:
     subject, ladder = trial.problem.subject, longest.ladder
+    covered = trial.problem.horizon if trial.ladder.samples[-1].error < 1e-2 else 0.0
+    if subject.pilot.stiff and subject.pilot.time_dependent and covered < longest.problem.horizon:
+        failure, note = check_long_steps(longest.problem, covered)
+        return _passed(trial, why, note) if failure is None else failure
     if longest.standing == "stiff":
         # Some correct methods never damp a fast transient at long steps, and stall: so the state search, which has
         # seen the whole run, has the last word, unless the equations change with time.

@@ -85,7 +85,7 @@ class Code:
     def __init__(self, integrate: Callable[..., Any], has_source: bool, layout: Layout) -> None:
         self.integrate, self.has_source, self.layout = integrate, has_source, layout
         self.returned: np.dtype[Any] = layout.dtype
-        self._hung = False
+        self._hung = self._ran = False
 
     def solve(self, start: Vector, t_end: float, n: int, source: Source | None = None) -> Vector:
         """The state after `n` steps."""
@@ -102,12 +102,23 @@ class Code:
             raise
         except CodeError as error:
             where = f"called with y0 = {layout.show(start)}, t_end = {t_end:.6g}, n_steps = {n}"
-            hint = "" if error.__cause__ else "; it must return the final state, shaped like y0"
+            hint = self._interface() if error.__cause__ else "; it must return the final state, shaped like y0"
             raise CodeError(f"{error} ({where}){hint}") from error.__cause__
-        self.returned = end.dtype
+        self.returned, self._ran = end.dtype, True
         if end.dtype.kind == "c" and not layout.complex:
             end = np.where(np.abs(end.imag) <= 1e-10 * np.abs(end).max(), end.real, np.nan)
         return layout.pack(end)
+
+    def _interface(self) -> str:
+        """A code that has never run may expect other arguments."""
+        if self._ran:
+            return ""
+        if not self.has_source:
+            return "\nIt is called as integrate(y0, t_end, n_steps), by position."
+        return (
+            "\nIt is called as integrate(source, y0, t_end, n_steps), by position. source(t) is a term to add to the "
+            "code's own right-hand side, not that right-hand side."
+        )
 
 
 def takes_source(integrate: Callable[..., Any]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._budget import checkpoint
 from ..steppers import rk4
-from .rates import Rate
+from .rates import NUDGE, Rate
 from .system import Vector
 
 # LSODA keeps a dense Jacobian.
@@ -73,3 +73,26 @@ def _eighth_order(f: Rate, t: float, y: Vector, h: float) -> Vector:
         slopes[stage] = f(t + node * h, y + h * (weights @ slopes))
     end: Vector = y + h * (DOP853.B @ slopes)
     return end
+
+
+def backward_euler(f: Rate, y0: Vector, t_end: float, n: int, scale: Vector) -> list[Vector]:
+    """The states of a stepper that is stable at any step, from y0 on. They are NaN from where Newton's method fails."""
+    h, path, inverse = t_end / n, [y0], None
+    for t in np.linspace(h, t_end, n):
+        checkpoint()
+        y = path[-1]
+        for attempt in range(24):
+            value = f(t, y)
+            if not np.isfinite(value).all():
+                break
+            if inverse is None or attempt % 3 == 2:  # an old Jacobian serves for as long as it converges
+                slopes = [(f(t, y + nudge) - value) / nudge.max() for nudge in np.diag(NUDGE * scale)]
+                inverse = np.linalg.pinv(np.eye(len(y)) - h * np.nan_to_num(slopes).T * scale / scale[:, None], 0.0)
+            change = inverse @ ((y - path[-1] - h * value) / scale)
+            y = y - change * scale
+            if np.abs(change).max() < 1e-7:
+                path.append(y)
+                break
+        if path[-1] is not y:
+            break
+    return path + [np.full_like(y0, np.nan)] * (n + 1 - len(path))

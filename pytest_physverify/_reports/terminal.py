@@ -35,7 +35,7 @@ def tally(ledger: Ledger) -> str:
 
 
 def write_table(terminal: TerminalReporter, ledger: Ledger) -> None:
-    """Each test's results under its name. A skip shows its reason, and `-v` every summary."""
+    """Each test's results under its name. A skip or a pass on part of a run says why; with `-v` all do."""
     option = ledger.config.option
     terminal.section("physverify")
     width = min(max((len(cells(result)[0]) for _, result in ledger.rows()), default=0) + 2, 48)
@@ -48,6 +48,9 @@ def write_table(terminal: TerminalReporter, ledger: Ledger) -> None:
             name, *rest = cells(result)
             terminal.line(row.format(f"  {name}", *rest), **{_COLOURS.get(result.verdict, "yellow"): True})
             unexplained = not result.ok and entry.outcome != "failed"
-            if option.verbose > 0 or unexplained or result.verdict == "SKIP":
-                terminal.line("      " + for_a_log(result.message.partition("\n")[0]))
+            in_part = result.ok and result.numbers.get("share_of_run", 1) < 0.5
+            if option.verbose > 0 or unexplained or in_part or result.verdict == "SKIP":
+                # What follows the summary of a PASS says what it leaves untested.
+                for line in result.message.split("\n")[: 3 if result.ok and not result.estimates else 1]:
+                    terminal.line("      " + for_a_log(line))
     terminal.line(f"{tally(ledger)} (seed {option.physverify_seed})")

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 
 from physverify_core import ode_checks, run
 from physverify_core.steppers import euler, integrator, midpoint, rk4
@@ -305,3 +306,66 @@ def test_a_passing_run_imports_neither_sympy_nor_hypothesis():
         assert not {"sympy", "hypothesis", "pytest"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def driven_filter(drift, theta):
+    """A stiff two-stage filter: the theta method on it, and its equations."""
+    matrix = np.array([[-1e6, 0], [30, -30]])
+
+    def drive(t):
+        return np.array([1e6 * np.cos(100 * np.pi * t * (1 + drift * t)), 0])
+
+    def integrate(y, t_end, n):
+        h = t_end / n
+        inverse = np.linalg.inv(np.eye(2) - theta * h * matrix)
+        for i in range(n):
+            y = inverse @ (y + (1 - theta) * h * (matrix @ y + drive(i * h)) + theta * h * drive((i + 1) * h))
+        return y
+
+    return integrate, lambda t, y: matrix @ y + drive(t)
+
+
+def reference_check(integrate, **claim):
+    return run(check for check in ode_checks(integrate, slow=False, **claim) if check.family == "reference").results[0]
+
+
+@pytest.mark.parametrize(("theta", "p"), [(1.0, 1), (0.5, 2)], ids=["damped", "undamped"])
+def test_a_wrong_drive_is_not_hidden_by_the_short_horizon_of_a_stiff_problem(theta, p):
+    (right, rhs), (wrong, _) = driven_filter(0, theta), driven_filter(1, theta)
+    claim = {"p": p, "rhs": rhs, "y0": [0.0, 0.0], "t_end": 0.1}
+    assert reference_check(right, **claim)
+    result = reference_check(wrong, **claim)
+    assert result.verdict == "FAIL"
+    assert "terms that depend on t" in result.message
+
+
+def test_long_steps_that_stride_over_a_pulse_are_not_held_against_the_code():
+    def drive(t):  # wide tails, which the reference notices, round a core that no level's steps meet
+        return 1 / (1 + ((t - 0.25012) / 1e-6) ** 2)
+
+    def rhs(t, y):
+        return np.array([-1e8 * (y[0] - drive(t)), 1e6 * y[0] - y[1]])
+
+    def integrate(y, t_end, n):
+        h = t_end / n
+        for i in range(1, n + 1):
+            fast = (y[0] + 1e8 * h * drive(i * h)) / (1 + 1e8 * h)
+            y = [fast, (y[1] + 1e6 * h * fast) / (1 + h)]
+        return y
+
+    assert reference_check(integrate, p=1, rhs=rhs, y0=[0.0, 1.0], t_end=1.0)
+
+
+@pytest.mark.parametrize(("rtol", "verdict"), [(1e-3, "FAIL"), (1e-11, "PASS")])
+def test_an_adaptive_code_is_told_that_no_order_was_measured(rtol, verdict):
+    def integrate(y0, t_end, n_steps):
+        return solve_ivp(damped(), (0, t_end), y0, "DOP853", rtol=rtol, atol=rtol / 1000).y[:, -1]
+
+    result = reference_check(integrate, p=4, rhs=damped(), y0=[1.0, 0.0], t_end=2.0)
+    assert result.verdict == verdict
+    assert "no order was measured" in result.message
+
+
+def test_the_textbook_signature_is_told_what_source_is():
+    result = checked(lambda f, y0, t_end, n: y0 + t_end * f(0.0, y0))["reference"]
+    assert "source(t) is a term to add" in result.message
