@@ -44,6 +44,11 @@ class Source:
         return number, line - first + 1
 
 
+def substitute(path: str, text: str) -> str:
+    """The text to run for a script. A mutation run replaces this function, to serve an edit from memory."""
+    return text
+
+
 def read_source(path: str | os.PathLike[str]) -> Source:
     """Parse a file. Raises SyntaxError for bad Python, and ValueError for what is no script or notebook."""
     file = Path(path).resolve()
@@ -59,6 +64,7 @@ def read_source(path: str | os.PathLike[str]) -> Source:
         text = decode_source(data)
     except (SyntaxError, UnicodeDecodeError):
         text = "\0"
+    text = substitute(str(file), text)
     if "\0" in text:
         raise ValueError(
             f"{file.name} is not in UTF-8 or a declared encoding, so Python cannot read it: save it as UTF-8"

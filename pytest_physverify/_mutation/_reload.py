@@ -20,6 +20,8 @@ from types import CodeType, ModuleType
 
 import pytest
 
+from physverify_core.loaders import _source
+
 from .._siblings import Siblings
 
 _KEPT = ("__main__", "__mp_main__", "physverify_core", "pytest_physverify", "_pytest", "pytest")
@@ -81,6 +83,11 @@ def serve_from_memory(texts: Mapping[str, str]) -> set[str]:
         with warnings.catch_warnings(action="ignore"):
             return compile(texts[path], loader.path, "exec", dont_inherit=True)
 
+    def substitute(path: str, text: str) -> str:
+        imported.update({path} & texts.keys())
+        return texts.get(path, text)
+
+    _source.substitute = substitute  # scripts that the loaders run
     # On the loader, not in sys.meta_path: a module loaded by its path goes through no finder.
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
     sys.dont_write_bytecode = True

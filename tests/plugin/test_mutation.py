@@ -373,3 +373,10 @@ def test_the_other_flags_need_a_file(pytester, flag):
 def test_a_system_without_fork_is_told_so(mutate, monkeypatch):
     monkeypatch.delattr(os, "fork")
     mutate().stderr.fnmatch_lines(["*this system has no fork*"])
+
+
+@pytest.mark.parametrize("load", ["run_script(path).globals['f']", "load_definitions_from_path(path).f"])
+def test_a_script_that_the_loaders_run_is_mutated(mutate, load):
+    loading = f"from physverify_core import loaders\npath = 'solver.py'\nf = loaders.{load}"
+    result = mutate(check=CHECK.replace("import solver", loading).replace("solver.f", "f"))
+    assert result.outcomes == {"return x": "caught"}
