@@ -37,6 +37,9 @@ class CodeError(Exception):
 def requires(module: str) -> ModuleType:
     """Import and return `module`, or skip the check if it is not installed."""
     __tracebackhide__ = True  # a skip then names the caller's line
+    if not isinstance(module, str) or not all(part.isidentifier() for part in module.split(".")):
+        # It could never be imported, so the check would be skipped for ever.
+        raise ValueError(f"requires takes the name that `import` does, such as 'sklearn', not {module!r:.60}")
     try:
         with warnings.catch_warnings(action="ignore"):  # under `-W error`, another package's would end the run
             return importlib.import_module(module)

@@ -37,4 +37,5 @@ if not TYPE_CHECKING:
             import physverify_core
 
             return getattr(physverify_core, name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}; it has {', '.join(__all__)}")
+        has = f"{', '.join(__all__)}. The check_* functions are in physverify_core"
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}; it has {has}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -24,13 +25,23 @@ def verifier(config: pytest.Config, function: str | None = None, claim: str | No
 
     def verify(*args: Any, **options: Any) -> Result | Report:
         __tracebackhide__ = True
-        if claim is not None:
-            options = with_claim(recorder.item, claim, options)
-        checks = (_as_given if function is None else getattr(core, function))(*args, **options)
-        report = recorder.verify(checks)
+        try:
+            if claim is not None:
+                options = with_claim(recorder.item, claim, options)
+            checks = (_as_given if function is None else getattr(core, function))(*args, **options)
+            report = recorder.verify(checks)
+        except (TypeError, ValueError) as error:
+            if _is_a_refusal(error):  # its message says it all, and the frames of a parser would bury that
+                raise error.with_traceback(None) from error.__cause__
+            raise
         return report.results[0] if isinstance(checks, core.Result | core.Check) else report
 
     return verify
+
+
+def _is_a_refusal(error: Exception) -> bool:
+    *_, (last, _) = traceback.walk_tb(error.__traceback__)
+    return str(last.f_globals.get("__name__")).startswith(("physverify_core.", "pytest_physverify."))
 
 
 def _as_given(checks: object) -> object:

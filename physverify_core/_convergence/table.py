@@ -33,7 +33,9 @@ def check_order(
     if advice and "larger steps" not in ladder.judgement.reason:
         ladder = ladder.inconclusive(f"{ladder.judgement.reason}: {advice}")
     note = f"The steps lie close together, so {len(rows)} of the {len(steps)} were judged." * (len(rows) < len(steps))
-    return replace(ladder.result(note), family="order", name=name)
+    counts = not ladder.ok and (steps == steps.round()).all() and (np.diff(sizes) > 0).all()
+    hint = "The errors fall as hs grows. If those are counts of cells or steps, pass 1 / n." if counts else ""
+    return replace(ladder.result(note, hint), family="order", name=name)
 
 
 def _spaced(steps: NDArray[Any]) -> list[int]:

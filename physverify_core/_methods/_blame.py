@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ._conditions import Condition, Weights, holds
-from ._table import EMBEDDED, B, Entry, Matrix, label, simple_fraction
+from ._table import EMBEDDED, B, C, Entry, Matrix, label, simple_fraction
 
 
 class Repair(NamedTuple):
@@ -126,6 +126,7 @@ class Search:
     def _layouts(self) -> Iterator[tuple[str, Matrix]]:
         table = self.table
         yield "A is transposed, as each row must hold one stage", np.vstack([table[:B].T, table[B:]])
+        yield "b and c are swapped: the order is (A, b, c)", table[[*range(table.shape[1]), C, B, EMBEDDED]]
         if table[EMBEDDED].any():
             words = "embedded holds the error weights e = b - b_hat, so pass b - e (b + e if e has the other sign)"
             yield words, np.vstack([table[:EMBEDDED], table[B] - table[EMBEDDED]])

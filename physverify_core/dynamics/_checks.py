@@ -62,6 +62,7 @@ def dynamics_checks(
     *,
     tolerance: float = 1e-8,
     max_sites: int = 36,
+    name: str = "",
     seed: int | None = None,
     slow: bool | None = None,
     budget_s: float | None = None,
@@ -94,8 +95,9 @@ def dynamics_checks(
         ("gates", _judge_gates, gated),
         ("short-time", functools.partial(_judge_early, tolerance), early),
     ]
+    prefix = f"{name}: " if name else ""
     return [
-        Check(family, case.name, functools.partial(body, judge, case), budget_s=budget_s)
+        Check(family, prefix + case.name, functools.partial(body, judge, case), budget_s=budget_s)
         for family, judge, cases in families
         for case in cases
     ]

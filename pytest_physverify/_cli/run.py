@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--budget", type=seconds, metavar="SECONDS", help="the time that one check may take")
     add("--seed", type=int, metavar="N", help="the seed of every search and sample")
     add("--slow", action="store_true", help="add the slow checks, on all cores")
+    add("-v", dest="verbose", action="store_true", help="show what each PASS rules out, and what it leaves untested")
     add("-k", dest="keyword", metavar="EXPRESSION", help="only the tests whose names match, as in pytest")
 
 
@@ -43,6 +44,7 @@ def main(args: argparse.Namespace) -> int:
     flags = {name: getattr(args, name) for name in ("json", "html", "budget", "seed")}
     words += [f"--physverify-{name}={value}" for name, value in flags.items() if value is not None]
     words += [f"-k={args.keyword}"] if args.keyword else []
+    words += ["-v"] if args.verbose else []
     watcher = _Watcher()
     with Outputs(args.json, args.html, Path.cwd()).reserving_stdout():
         status = pytest.main([*words, *map(as_path_argument, args.paths)], plugins=[watcher])

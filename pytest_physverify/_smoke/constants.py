@@ -116,7 +116,9 @@ def _suspicion(value: float, name: str, in_table: bool) -> str:
         return ""
     for constant, shift in shifts:
         likely = name in constant.names or (count >= 5 and not in_table)
-        if likely and shift in (-1, 1, 2 * math.floor(math.log10(constant.value))):  # the last is a lost minus sign
+        power = math.floor(math.log10(constant.value))
+        swapped = power - int(math.copysign(int(str(abs(power))[::-1]), power)) if abs(power) > 10 else 1
+        if likely and shift in (-1, 1, 2 * power, swapped):  # 2 * power is a lost minus sign
             return f"{value:.16g} has the digits of {constant.title}, {constant.value:.12g}, but not its power of ten"
     return ""
 

@@ -75,6 +75,10 @@ def test_noise_between_close_steps_is_not_read_as_an_order(rows):
     assert [check_order(hs, hs**order * noise, 2, scale=1).verdict for order in (1, 2)] == ["FAIL", "PASS"]
 
 
+def test_counts_given_as_steps_are_pointed_out():
+    assert "pass 1 / n" in check_order([10, 20, 40, 80], [64, 16, 4, 1], 2).message
+
+
 def test_coarse_runs_may_blow_up_but_fine_ones_may_not():
     assert check_order(HS, [np.nan, np.inf, 4e-3, 1e-3, 2.5e-4], 2, scale=1).studies[0].judged == (2, 3, 4)
     assert check_order(HS, [4e-3, 1e-3, 2.5e-4, 6e-5, np.nan], 2, scale=1).verdict == "FAIL"

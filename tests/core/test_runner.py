@@ -111,3 +111,8 @@ def test_a_check_can_skip_itself():
 def test_a_check_that_has_not_run_cannot_be_asserted():
     with pytest.raises(TypeError, match="has not run"):
         assert Check("a", "b", lambda: Result("FAIL"))
+
+
+def test_a_name_that_could_never_be_imported_is_refused_not_skipped():
+    with pytest.raises(ValueError, match="the name that `import` does"):
+        requires("scikit-learn")

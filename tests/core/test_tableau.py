@@ -135,6 +135,7 @@ def test_any_slip_in_an_eighth_order_table_is_located(entry, place, sign):
         ({"c": [0, 0.5, 1, 1]}, "c[2] is 1.0 and should be 1/2"),
         ({"A": [[], [0.5], [0.5, 0], [0, 0, 1]]}, "A[2][0] and A[2][1] are swapped"),
         ({"A": np.diag([0.5, 0.5, 1], 1)}, "A is transposed"),
+        ({"b": RK4["c"], "c": RK4["b"]}, "b and c are swapped"),
         ({"b": [0.25] * 4}, "order 3 needs sum(b*c^2) = 1/3"),
         ({"embedded": RK4["b"]}, "error estimate is always zero"),
         ({"claimed_stage": 2}, "stage order 2 needs sum(A[1]*c) = 0.125"),

@@ -218,3 +218,15 @@ def test_ctrl_c_inside_a_check_keeps_the_earlier_verdicts(pytester, write):
     result = pytester.runpytest("--physverify", no_reraise_ctrlc=True)
     assert result.ret == pytest.ExitCode.INTERRUPTED
     result.stdout.fnmatch_lines(["  first*PASS*"])
+
+
+def test_a_refused_argument_shows_none_of_our_frames(pytester, write):
+    write('def test_it(verify_pde): verify_pde(print, p=2, equation="u_t = u_xx", domain={"x": (0, 1)}, t_end=1)')
+    output = pytester.runpytest().stdout.str()
+    assert "write diff(u,t)" in output
+    assert "_parser.py" not in output
+
+
+def test_the_table_says_when_a_pass_covers_little_of_the_run(pytester, write):
+    write("def test_it(verify): verify(Result('PASS', 'a', '', 'up to 1', numbers={'share_of_run': 0.1}))")
+    pytester.runpytest("--physverify").stdout.fnmatch_lines(["*PASS*", "      up to 1"])

@@ -104,6 +104,7 @@ def test_misuse(words, tmp_path, monkeypatch):
         ("h = 6.6260715e-34", "Planck"),
         ("hbar = 1.045 * 10**-34", "reduced Planck"),
         ("G = 6.674e-12", "power of ten"),
+        ("kB = 1.38e-32", "power of ten"),
         ("q = 1.602e19", "power of ten"),
     ],
 )

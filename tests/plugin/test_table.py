@@ -264,3 +264,9 @@ def test_a_table_on_standard_input_gives_json_on_standard_output(monkeypatch, ca
 def test_the_report_may_not_replace_the_table(order, tmp_path):
     assert order(CLEAN, f"--html={tmp_path / 'table.csv'}")[0] == 2
     assert (tmp_path / "table.csv").read_text() == CLEAN
+
+
+def test_a_stalled_column_named_p_is_not_dropped_as_an_order(order):
+    status, _, said = order("h,u,p\n0.1,1e-2,0.291\n0.05,2.5e-3,0.290\n0.025,6.25e-4,0.290\n")
+    assert status == 2
+    assert "'u', 'p' may hold errors or values" in said

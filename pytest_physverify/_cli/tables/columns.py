@@ -223,8 +223,8 @@ class _Reader:
         ]
 
     def _by_name(self, step: int, order: list[int]) -> tuple[list[int], list[int]]:
-        for at in self.filled:  # an order does not fall to zero, but the error of a pressure named p does
-            if self.roles[at] == "order" and names.plain(self.label(at)) == "p" and self._falls_to_zero(at, order):
+        for at in self.filled:  # an order has none in its first row, but the error of a pressure named p has
+            if names.plain(self.label(at)) == "p" and (self._is_full(at) or self._falls_to_zero(at, order)):
                 self.roles[at] = ""
         errors, values, unknown = (
             [at for at in range(len(self.roles)) if self.roles[at] == role and at != step and at in self.filled]
@@ -248,6 +248,10 @@ class _Reader:
         if others := [at for at in unknown if at not in errors + values]:
             self.notes.append(f"not judged: {self.listed(others)}; --errors and --values choose the columns")
         return errors, values
+
+    def _is_full(self, at: int) -> bool:
+        numeric = all(line.numeric[at] for line in self.table.rows)
+        return numeric and all(0 < abs(item.value) < math.inf for item in self.column(at))
 
     def _falls_to_zero(self, at: int, order: list[int]) -> bool:
         if not all(line.numeric[at] for line in self.table.rows):
