@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ._results import Check, Estimate, Report, Result, Study, Verdict
     from ._runner import run
     from ._statistics import check_coverage, check_mean
-    from .dynamics import dynamics_checks
-    from .ising import ising_checks
+    from .dynamics._checks import dynamics_checks
+    from .ising._checks import ising_checks
 
 __all__ = [
     "Check",
@@ -65,8 +65,8 @@ _HOMES = {
     "_results": "Check Estimate Report Result Study Verdict",
     "_runner": "run",
     "_statistics": "check_coverage check_mean",
-    "dynamics": "dynamics_checks",
-    "ising": "ising_checks",
+    "dynamics._checks": "dynamics_checks",
+    "ising._checks": "ising_checks",
 }
 
 if not TYPE_CHECKING:

@@ -8,8 +8,20 @@ from pathlib import Path
 
 import pytest
 
+import physverify_core
+
 MODULES = ["pytest_physverify", "physverify_core"]
 MODULES += [f"physverify_core.{name}" for name in ("dynamics", "ising", "loaders", "references", "steppers")]
+RETURNED = {
+    "richardson": ("physverify_core._convergence.richardson", "Extrapolation"),
+    "damped_sinusoid_fit": ("physverify_core._methods._fit", "SinusoidFit"),
+    "ising.exact": ("physverify_core.ising._exact", "Averages"),
+    "dynamics.score": ("physverify_core.dynamics._evidence", "Evidence"),
+    "dynamics.load_suite": ("physverify_core.dynamics._suite", "Suite"),
+    "loaders.run_script": ("physverify_core.loaders._script", "ScriptRun"),
+    "the tables hook, table": ("pytest_physverify._matrix.model", "Table"),
+    "the tables hook, row": ("pytest_physverify._matrix.model", "Row"),
+}
 COMMANDS = ("run", "init", "order", "references", "smoke", "suite", "score", "hook", "mcp")
 
 
@@ -19,13 +31,26 @@ def signature(function):
     return str(found.replace(parameters=bare, return_annotation=found.empty))
 
 
+def members(cls):
+    found = {*vars(cls), *getattr(cls, "__annotations__", ())}
+    return " ".join(sorted(member for member in found if not member.startswith("_")))
+
+
+def returned():
+    """What users receive but never construct: the attributes are promised, and the classes' names are not."""
+    for what, (module, name) in RETURNED.items():
+        yield f"from {what}: {members(getattr(importlib.import_module(module), name))}"
+    case = physverify_core.manufacture("laplacian(u) = 0", {"x": (0, 1)})
+    yield f"from manufacture: {' '.join(sorted(name for name in vars(case) if not name.startswith('_')))}"
+    yield f"from case.exact: {members(type(case.exact))}"
+
+
 def names():
     for module in map(importlib.import_module, MODULES):
         for name in sorted(module.__all__):
             value, full = getattr(module, name), f"{module.__name__}.{name}"
             if inspect.isclass(value):
-                members = sorted({*vars(value), *getattr(value, "__annotations__", ())})
-                yield f"{full}: {' '.join(member for member in members if not member.startswith('_'))}".rstrip(": ")
+                yield f"{full}: {members(value)}".rstrip(": ")
             else:
                 yield full + (signature(value) if inspect.isfunction(value) else "")
 
@@ -46,7 +71,7 @@ def surface(pytestconfig):
     )
     plugins = [pytestconfig.pluginmanager.getplugin(f"physverify-{part}") for part in ("fixtures", "ising")]
     fixtures = sorted(f"fixture {name}" for plugin in plugins for name in vars(plugin) if re.match("verify(_|$)", name))
-    return [*names(), *flags, *marks, *fixtures, *commands()]
+    return [*names(), *returned(), *flags, *marks, *fixtures, *commands()]
 
 
 def test_the_public_surface_is_the_pinned_one(surface):

@@ -11,7 +11,7 @@ from pathlib import Path
 import method
 import numpy as np
 
-from physverify_core import dynamics, run
+from physverify_core import dynamics, dynamics_checks, run
 from physverify_core._files import write_atomically
 from pytest_physverify._matrix.markdown import cell, grid, page
 
@@ -36,7 +36,7 @@ SPANS = [(0.25, 0.25), (0.5, 0.5), (0.75, 1), (1.25, 10)]
 def score_rows(scored):
     for name, evidence in scored.items():
         assert evidence, evidence
-        checks = run(dynamics.dynamics_checks(__import__(name).simulate)).results
+        checks = run(dynamics_checks(__import__(name).simulate)).results
         yield [
             f"{name}.py",
             evidence.outcome,

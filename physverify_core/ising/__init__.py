@@ -1,16 +1,13 @@
-"""The 2D Ising model: exact values, and the checks of a Monte Carlo sampler against them."""
+"""The 2D Ising model: exact values, and error bars for a correlated series."""
 
-from ._checks import ising_checks
-from ._exact import T_C, Averages, density_of_states, exact, kaufman, onsager_energy, yang_magnetization
+from ._exact import T_C, density_of_states, exact, kaufman, onsager_energy, yang_magnetization
 from ._series import blocked_error, tau_int
 
 __all__ = [
     "T_C",
-    "Averages",
     "blocked_error",
     "density_of_states",
     "exact",
-    "ising_checks",
     "kaufman",
     "onsager_energy",
     "tau_int",

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import pytest_physverify as physverify
-from physverify_core import Result, Verdict, check_mean, ising, run
+from physverify_core import Result, Verdict, check_mean, ising, ising_checks, run
 from physverify_core._settings import current
 from physverify_core._statistics import compare, distinct_seeds
 from physverify_core.ising._sampler import Sampler
@@ -67,7 +67,7 @@ def test_false_alarms(verify, block):
         sampler = Remembering()
         for alpha in ALPHAS:
             options = {"alpha": alpha, "seed": seed, "budget_s": BUDGET_S}
-            checks = [check for check in ising.ising_checks(sampler, slow=False, **options) if check.family in CHECKS]
+            checks = [check for check in ising_checks(sampler, slow=False, **options) if check.family in CHECKS]
             checks.append(check_mean(lognormal, exact=exp(0.5), **options))
             counts.update(f"{result.family} {alpha} {result.verdict}" for result in run(checks).results)
         lognormal.cache_clear()
@@ -83,7 +83,7 @@ def test_power(verify, fault):
             experiment = _moments(4, ising.T_C, 0.0, CHAINS, sweeps, slow=False)
             rows = experiment.draw(Sampler(Warm(fault)), seed, CHAINS)
             counts[f"{fault} {sweeps}"] += compare(rows[~np.isnan(rows[:, 0])], experiment.targets, 1e-3).significant
-        checks = ising.ising_checks(Warm(fault), seed=seed, slow=False, budget_s=BUDGET_S)
+        checks = ising_checks(Warm(fault), seed=seed, slow=False, budget_s=BUDGET_S)
         for result in run(check for check in checks if check.family in ("moments", "acceptance")).results:
             counts[f"{fault} {result.family}"] += result.verdict == "FAIL"
     verify(tally("power", counts))

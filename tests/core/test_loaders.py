@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from physverify_core import check_value
-from physverify_core.loaders import load_definitions_from_path, run_script, stub_modules
+from physverify_core.loaders import load_definitions_from_path, plots_off, run_script, stub_modules
 
 
 @pytest.fixture
@@ -150,6 +150,14 @@ def test_plots_are_off_whether_or_not_matplotlib_was_imported(script):
     """
     in_new_interpreter(code, path)
     assert [file.name for file in path.parent.iterdir()] == ["script.py"]
+
+
+def test_a_loaded_function_saves_no_figure_while_plots_are_off(script, tmp_path):
+    pytest.importorskip("matplotlib")
+    loaded = load_definitions_from_path(script("import matplotlib.pyplot as plt\ndef draw(path): plt.savefig(path)"))
+    with plots_off():
+        loaded.draw(tmp_path / "figure.png")
+    assert not (tmp_path / "figure.png").exists()
 
 
 def test_a_plotting_script_runs_without_matplotlib(script, monkeypatch):
