@@ -116,7 +116,7 @@ def _doubt(runs: Runs, outcome: Outcome) -> str:
     """Why the ladder's verdict cannot stand, or what an undecided one needs."""
     ladder = outcome.ladder
     if ladder.ok:
-        return _deaf_to_the_source(runs, outcome)
+        return _deaf_to_the_source(runs, outcome) or _lingering_limit(runs, outcome)
     if ladder.timed_out:
         return f"{ladder.judgement.reason}, or name three or more coarse levels="
     turned = turns_back(ladder.samples, ladder.p) or (ladder.verdict != Verdict.FAIL and _turned(outcome))
@@ -135,6 +135,18 @@ def _doubt(runs: Runs, outcome: Outcome) -> str:
         if relative_error(ladder) > 0.05 and runs.problem.t_end:
             advice = "shorten t_end, or narrow the solution with ranges="
         return f"{ladder.judgement.reason}, up to n = {ladder.ns[-1]}: {advice}"
+    return ""
+
+
+def _lingering_limit(runs: Runs, outcome: Outcome) -> str:
+    """What extrapolation leaves of a correct code's error changes from level to level."""
+    for field in runs.problem.fields:
+        before, now = (runs.limit(field, ns).share for ns in (outcome.ns[:-1], outcome.ns))
+        if abs(now - before) < 0.15 * now:
+            return (
+                f"the order holds up to n = {outcome.ns[-1]}, but the error seems to tend to {now:.0e} of the solution "
+                "instead of 0: pass finer levels=, or state the accuracy of the code's own solves with tolerance="
+            )
     return ""
 
 

@@ -219,6 +219,12 @@ def test_a_fault_far_below_the_truncation_error_shows_in_the_limit():
     assert re.search(r"towards at least \d.\de-04 of the solution", result.message), result
 
 
+def test_too_few_levels_to_confirm_a_limit_are_no_pass():
+    (result,) = run(pde_checks(partial(upwind, leak=5e-4), **DRIFT, levels=(16, 32, 64, 128, 256))[0]).results
+    assert result.verdict == "INCONCLUSIVE", result
+    assert "seems to tend to" in result.message
+
+
 @pytest.mark.parametrize(("leak", "tolerance"), [(0.0, None), (2e-5, None), (5e-4, 1e-3)])
 def test_a_limit_within_the_accuracy_of_the_code_is_no_fault(leak, tolerance):
     assert run(pde_checks(partial(upwind, leak=leak), **DRIFT, tolerance=tolerance)[0])
