@@ -19,6 +19,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
+from .._convergence.ladder import Ladder
 from .._convergence.roundoff import orders
 from .._symbolic import DIFF, LAPLACIAN, Expr, nodes, symbol
 from ._case import Case, case_of
@@ -55,8 +56,8 @@ class Fit(NamedTuple):
 class Trials:
     """The solver on one solution, with sources that allow for suspected factors."""
 
-    def __init__(self, runs: Runs) -> None:
-        self.runs = runs
+    def __init__(self, runs: Runs, fading: bool = False) -> None:
+        self.runs, self.fading = runs, fading
         self._parts: dict[Term, Expr] = {}
         self._nudged = cache(lambda suspect: self.altered([suspect], [1 + _NUDGE]))
 
@@ -106,12 +107,18 @@ def wrong_factor(runs: Runs, outcome: Outcome, steady: bool = False) -> str:
         other = _shortened(runs, 2)
     if not all(np.isfinite(_error(runs, n)).all() for n in levels[-2:]):
         return ""
-    trials, fresh = Trials(runs), Trials(runs.on(_fresh_case(other, steady)))
+    trials, fresh = Trials(runs, _fades(outcome.ladder)), Trials(runs.on(_fresh_case(other, steady)))
     for candidates in _candidates(trials, levels[-3:-1]):
         if found := [words for fit in candidates if (words := _confirmed(fit, trials, fresh, levels, spare))]:
             rivals = "".join(f"\nOr, as far as these solutions can tell: {words}" for words in found[1:])
             return found[0] + rivals
     return ""
+
+
+def _fades(ladder: Ladder) -> bool:
+    """Whether the error goes on falling, at an order that holds or rises. That of a constant factor levels off."""
+    before, last = orders([1 / n for n in ladder.ns[-3:]], [sample.error for sample in ladder.samples[-3:]])
+    return ladder.judgement.kind == "slow" and last > max(0.5, before - 0.1)
 
 
 def _norm(values: NDArray[Any]) -> float:
@@ -255,6 +262,8 @@ def _confirmed(coarse: Fit, trials: Trials, fresh: Trials, levels: list[int], sp
         if spare:
             return _confirmed(fine, trials, fresh, [*levels, *spare], [])
         return _by_level(coarse, fine, trials, fresh, levels)
+    if trials.fading:
+        return _by_level(coarse, fine, trials, fresh, levels) if _drifts(coarse, fine) else ""
     if not (spare and roughness > 0.03) and _cures(fresh, suspects, factors, levels):
         return _finding(fresh.runs.problem, suspects, factors)
     return _confirmed(fine, trials, fresh, [*levels, *spare], []) if spare and fine.residual < 0.2 else ""

@@ -319,3 +319,24 @@ def test_a_diagnosis_that_breaks_leaves_the_failure(trouble):
         return codes.euler_heat(case, n, gain=0.5)
 
     assert run(pde_checks(solve, **HEAT)[0]).results[0].verdict == "FAIL"
+
+
+def implicit_upwind(case, n):
+    """Backward Euler with dt ~ h^2, whose error in time makes the numerical diffusion look like a constant's."""
+    x, h, steps = (np.arange(n) + 0.5) / n, 1 / n, max(1, n * n // 16)
+    dt, u = case.t_end / steps, case.exact(x, 0)
+    d, c = 0.3 * dt / h**2, dt / h
+    bands = np.outer([-d, 1 + 2 * d + c, -d - c], np.ones(n))
+    bands[1, [0, -1]] += d
+    for t in dt * np.arange(1, steps + 1):
+        u = u + dt * case.source(x, t)
+        u[[0, -1]] += np.array([2 * d + c, 2 * d]) * case.exact(np.array([0, 1]), t)
+        u = solve_banded((1, 1), bands, u)
+    return (x,), u
+
+
+def test_numerical_diffusion_is_not_called_a_constant_factor():
+    problem = HEAT | {"equation": "diff(u,t) + diff(u,x) = 0.3*laplacian(u)", "t_end": 0.2}
+    result = run(pde_checks(implicit_upwind, **problem)[0]).results[0]
+    assert result.verdict == "FAIL"
+    assert "The code solves your equation" not in result.message
