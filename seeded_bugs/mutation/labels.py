@@ -76,6 +76,10 @@ LABELS = {
             "More steps, since ALPHA is the constant 0.7: still stable, and of order 2.",
             *each(_STEPS.format("ceil(t_end {}/ (DIFFUSION_NUMBER * dx**2))"), "", "/ ALPHA "),
         ),
+        harmless(
+            "Far more steps: still stable, and of order 2. The check cannot afford the levels that would show it.",
+            _STEPS.format("ceil(t_end * ALPHA / (DIFFUSION_NUMBER * dx**3))"),
+        ),
         wrong(
             "Takes no step at all in a very short run.",
             _STEPS.format("floor(t_end * ALPHA / (DIFFUSION_NUMBER * dx**2))"),
