@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .._convergence.offset import steady_offsets
 
 _WAVES = 4  # in each direction
+_BLOCK = 1 << 16  # points at a time: the cosines of a whole grid would double the peak memory
 _NEGLIGIBLE = 3e-5  # of the solution: correct codes leave as much by a tolerance, a penalty or a rounded constant
 
 
@@ -32,9 +33,10 @@ def limit_of(ns: Sequence[int], waves: Sequence[NDArray[Any]], p: float, accurac
 
 def long_waves(error: NDArray[Any], points: Sequence[NDArray[Any]], box: Iterable[tuple[float, float]]) -> NDArray[Any]:
     """The means of the error times products of cosines. None is larger than the mean size of the error."""
-    waves = [
-        np.cos(np.outer(np.pi * np.arange(_WAVES), (x.ravel() - low) / (high - low)))
-        for x, (low, high) in zip(points, box, strict=True)
-    ]
-    axes = "ijk"[: len(waves)]
-    return np.ravel(np.einsum(f"p,{'p,'.join(axes)}p->{axes}", error, *waves)) / error.size
+    axes, turns = "ijk"[: len(points)], np.pi * np.arange(_WAVES)
+    flat = [(x.reshape(-1), low, high) for x, (low, high) in zip(points, box, strict=True)]
+    sums = []
+    for block in (slice(start, start + _BLOCK) for start in range(0, error.size, _BLOCK)):
+        waves = [np.cos(np.outer(turns, (x[block] - low) / (high - low))) for x, low, high in flat]
+        sums.append(np.einsum(f"p,{'p,'.join(axes)}p->{axes}", error[block], *waves))
+    return np.ravel(np.sum(sums, axis=0)) / error.size
