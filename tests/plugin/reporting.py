@@ -6,7 +6,6 @@ import textwrap
 from importlib import resources
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 FORMAT_1 = Path(__file__).parent / "data" / "report-format-1.json"
@@ -60,7 +59,7 @@ def strict(text):
         raise AssertionError(f"{constant} is not JSON")
 
     report = json.loads(text, parse_constant=refuse)
-    jsonschema.validate(report, SCHEMA)
+    pytest.importorskip("jsonschema").validate(report, SCHEMA)
     return report
 
 

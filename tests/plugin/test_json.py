@@ -2,7 +2,6 @@
 
 import os
 
-import jsonschema
 import pytest
 
 from pytest_physverify._reports import document, page
@@ -35,7 +34,7 @@ def test_every_verdict_is_there_with_its_numbers(pytester):
 
 
 def test_a_report_of_format_1_still_validates_and_opens():
-    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    pytest.importorskip("jsonschema").Draft202012Validator.check_schema(SCHEMA)
     strict(FORMAT_1.read_text())
     assert "4 of 6 checks did not pass" in page.render(document.loads(FORMAT_1.read_text()))
     with pytest.raises(ValueError, match="format 2"):
