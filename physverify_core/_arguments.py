@@ -34,9 +34,9 @@ def probability(name: str, value: Any) -> float:
     return number
 
 
-def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
-    """`value` as an int from `least` to `most`. A float such as 1e5 counts."""
-    number = int(value) if isinstance(value, float) and value.is_integer() else value
+def whole(name: str, value: Any, least: int = 1, most: float = math.inf, *, floats: bool = False) -> int:
+    """`value` as an int from `least` to `most`. With `floats`, one such as 1e5 counts."""
+    number = int(value) if floats and isinstance(value, float) and value.is_integer() else value
     if isinstance(number, bool) or not isinstance(number, Integral) or not least <= int(number) <= most:
         span = f", {least} or more" if most == math.inf else f" from {least} to {most:,}"
         raise ValueError(f"{name} must be a whole number{span}, not {value!r:.60}")

@@ -45,20 +45,20 @@ def check_tableau(
     passes if it keeps `digits` digits.
     """
     table = read_table(A, b, c, embedded)
-    orders = {"order": whole("claimed", claimed, 1, _MAX_ORDER)}
+    orders = {"order": whole("claimed", claimed, 1, _MAX_ORDER, floats=True)}
     if embedded is not None:
         second = max(orders["order"] - 1, 1) if claimed_embedded is None else claimed_embedded
-        orders["embedded order"] = whole("claimed_embedded", second, 1, _MAX_ORDER)
+        orders["embedded order"] = whole("claimed_embedded", second, 1, _MAX_ORDER, floats=True)
     elif claimed_embedded is not None:
         raise ValueError("claimed_embedded needs the second set of weights: pass them as embedded=")
     if claimed_linear is not None:
-        orders["linear order"] = whole("claimed_linear", claimed_linear, 1, _MAX_LINEAR_ORDER)
+        orders["linear order"] = whole("claimed_linear", claimed_linear, 1, _MAX_LINEAR_ORDER, floats=True)
     if claimed_stage is not None:
-        orders["stage order"] = whole("claimed_stage", claimed_stage, 1, _MAX_ORDER)
+        orders["stage order"] = whole("claimed_stage", claimed_stage, 1, _MAX_ORDER, floats=True)
     properties = {"A-stable": a_stable, "L-stable": l_stable, "stiffly accurate": stiffly_accurate}
     if not all(value is None or isinstance(value, bool | np.bool_) for value in properties.values()):
         raise TypeError("a_stable, l_stable and stiffly_accurate must each be True, False or None (no claim)")
-    claims = _Claims(orders, properties, c is not None, whole("digits", digits, 3, FULL))
+    claims = _Claims(orders, properties, c is not None, whole("digits", digits, 3, FULL, floats=True))
     return run_now("tableau", name, lambda: _judge(table, claims))
 
 

@@ -42,7 +42,8 @@ def check_coverage(
     function("prior", prior)
     level, alpha = probability("level", level), probability("alpha", alpha)
     wanted = min(0.05, 1 - level) if resolution is None else probability("resolution", resolution)
-    limit, seeds = whole("max_draws", max_draws, FIRST_LOOK), distinct_seeds(resolve_seed(seed), "coverage")
+    limit = whole("max_draws", max_draws, FIRST_LOOK, floats=True)
+    seeds = distinct_seeds(resolve_seed(seed), "coverage")
 
     def body() -> Result:
         trial = _Trial(interval, prior, lambda: next(seeds))

@@ -44,8 +44,8 @@ def check_mean(
     alpha, truth = probability("alpha", alpha), _exact(exact)
     allowed = _per_component("bias", bias, truth, zero=True)
     wanted = None if resolution is None else _per_component("resolution", resolution, truth, zero=False)
-    limit = whole("max_draws", max_draws, FIRST_LOOK)
-    first = whole("min_draws", min_draws, FIRST_LOOK)
+    limit = whole("max_draws", max_draws, FIRST_LOOK, floats=True)
+    first = whole("min_draws", min_draws, FIRST_LOOK, floats=True)
     if first > limit:
         raise ValueError(f"min_draws ({first}) is above max_draws ({limit}): raise max_draws")
     names = labels("the mean" if truth.ndim == 0 else "mean", truth.shape)

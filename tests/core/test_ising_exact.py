@@ -66,7 +66,7 @@ def test_yang_is_the_limit_of_the_counts():
 
 @pytest.mark.parametrize(
     ("args", "words"),
-    [((1, 2), "L must"), ((4.5, 2), "L must"), ((4, 0), "T must"), ((4, 2, math.nan), "h must"), ((8, 2, 0.1), "h=0")],
+    [((1, 2), "L must"), ((4.0, 2), "L must"), ((4, 0), "T must"), ((4, 2, math.nan), "h must"), ((8, 2, 0.1), "h=0")],
 )
 def test_bad_arguments(args, words):
     with pytest.raises(ValueError, match=words):
