@@ -20,8 +20,6 @@ from types import CodeType, ModuleType
 
 import pytest
 
-from physverify_core.loaders import _source
-
 from .._siblings import Siblings
 
 _KEPT = ("__main__", "__mp_main__", "physverify_core", "pytest_physverify", "_pytest", "pytest")
@@ -72,6 +70,8 @@ def _file_of(module: object) -> str:
 
 def serve_from_memory(texts: Mapping[str, str]) -> set[str]:
     """Make imports of these paths use these texts, with no bytecode read or written. The set grows as they do."""
+    from physverify_core.loaders import _source  # loads NumPy, which must come after OMP_NUM_THREADS is set
+
     imported: set[str] = set()
     from_disk = SourceFileLoader.get_code
 

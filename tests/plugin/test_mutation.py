@@ -380,3 +380,20 @@ def test_a_script_that_the_loaders_run_is_mutated(mutate, load):
     loading = f"from physverify_core import loaders\npath = 'solver.py'\nf = loaders.{load}"
     result = mutate(check=CHECK.replace("import solver", loading).replace("solver.f", "f"))
     assert result.outcomes == {"return x": "caught"}
+
+
+def test_threads_are_limited_before_numpy_loads(pytester, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    watch = """
+        import os, sys
+
+        def note(event, args):
+            if event == "import" and args[0] == "numpy":
+                with open("threads", "w") as file:
+                    file.write(os.environ.get("OMP_NUM_THREADS", "unset"))
+
+        sys.addaudithook(note)
+    """
+    pytester.makepyfile(solver=NEGATE, test_solver=CHECK, conftest=watch)
+    assert pytester.runpytest_subprocess("--physverify-mutate=solver.py").ret == 0
+    assert (pytester.path / "threads").read_text() == "1"
