@@ -66,8 +66,7 @@ class Siblings:
 
 def _uses_us(path: Path) -> bool:
     try:
-        text = path.read_bytes()
-        return is_spec(path) or (b"verify" in text and re.search(_USES_US, text) is not None)
+        return is_spec(path) or (b"verify" in (text := path.read_bytes()) and re.search(_USES_US, text) is not None)
     except OSError:  # pytest reports it
         return False
 
