@@ -50,7 +50,7 @@ def function(name: str, value: object) -> None:
 
 
 def flag(name: str, value: object) -> bool:
-    """A claim that is made or not. None is not to make it."""
+    """`value` as a bool. None is False."""
     if value is not None and type(value).__name__ not in ("bool", "bool_"):  # NumPy's too, without importing it
-        raise ValueError(f"{name} is a claim, True or False, not {value!r:.60}")
+        raise ValueError(f"{name} must be True or False, not {value!r:.60}")
     return bool(value)

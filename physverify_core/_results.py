@@ -88,7 +88,6 @@ class Result(Watched):
     estimates: tuple[Estimate, ...] = ()
     numbers: Mapping[str, float] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
-    _asides: tuple[Result, ...] = ()  # results that came to light while this check ran, which `run` lists after it
     traceback: str = ""
     seconds: float = field(default=0.0, compare=False)
 
@@ -109,6 +108,13 @@ class Result(Watched):
 
     # pytest shows the repr of a false value, so `assert check_order(...)` explains itself.
     __repr__ = __str__
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Accompanied(Result):
+    """A result with others that came to light while its check ran, which `run` lists after it."""
+
+    asides: tuple[Result, ...]
 
 
 @dataclass(frozen=True)

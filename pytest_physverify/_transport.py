@@ -28,7 +28,7 @@ def as_dict(result: Result) -> dict[str, Any]:
         "numbers": {str(key): value for key, value in result.numbers.items()},
         **{key: str(getattr(result, key)) for key in ("family", "name", "message")},
     }
-    del fields["_asides"]  # each travels as a result of its own
+    fields.pop("asides", None)  # each travels as a result of its own
     plain: dict[str, Any] = json.loads(json.dumps(fields, default=_plain))
     return plain
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 
-from .._results import Check, Report, Result, Verdict
+from .._results import Accompanied, Check, Report, Result, Verdict
 from .._settings import current
 from .budget import Hang, OutOfTime, limited, running
 from .calls import CodeError, Inconclusive, SkipCheck
@@ -29,7 +29,7 @@ def run(checks: Check | Result | Iterable[Check | Result]) -> Report:
     results: list[Result] = []
     for item in flatten(checks):
         result = run_check(item) if isinstance(item, Check) else item
-        results += [result, *result._asides] if isinstance(item, Check) else [result]
+        results += [result, *result.asides] if isinstance(item, Check) and isinstance(result, Accompanied) else [result]
     return Report(tuple(results))
 
 

@@ -15,8 +15,6 @@ from .._results import Result, Verdict
 
 # The answers are exact, so a study may go almost to round-off, where a slip in a coefficient's last digits shows.
 DEPTH = 1e-12
-# The round-off of one step, and of our flow over it, in units of the last place of the state.
-ROUNDOFF_UNITS = 16
 
 
 def stream(seed: int, purpose: str, attempt: int = 0) -> np.random.Generator:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._execution.calls import CodeError, as_numbers, call
-from .._order import Ladder, Sample, refine
+from .._order import FEW_OPERATIONS, Ladder, Sample, refine
 from .._results import Result, Verdict, cause, explained, note
 from . import problems
-from .driver import DEPTH, ROUNDOFF_UNITS, by_majority, precision, remedy, stream
+from .driver import DEPTH, by_majority, precision, remedy, stream
 from .parts import Fault, Part
 from .problems import SIZE, STIFFNESS, Array, Problem, Span
 from .watched import Overworked, Watched
@@ -144,7 +144,7 @@ def check_order(stepper: Stepper, if_short: str, remainder: float = 0.0, **kind:
     drawn = (problems.sheared(stream(stepper.seed, "order", attempt), **kind) for attempt in range(4))
     ladder, result = by_majority((_study(stepper, problem, remainder) for problem in drawn), passes=1 + stepper.slow)
     errors = [sample.error for sample in ladder.samples]
-    if errors[0] == errors[-1] > ROUNDOFF_UNITS * stepper.eps:
+    if errors[0] == errors[-1] > FEW_OPERATIONS * stepper.eps:
         reason = "the result is the very same for every dt, so it has no order in dt"
         advice = note("A code that chooses its own steps is checked by verify_adaptive.")
         return ladder.evidence_for(Verdict.FAIL, reason, advice)

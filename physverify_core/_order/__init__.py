@@ -13,7 +13,7 @@ from .ladders import Ladder, Ladders, assess
 from .limit import Limit, at_zero_step, limit
 from .precision import EPS, Precision, epsilon
 from .refine import DEPTH, Series, assess_together, refine, refine_together, seek_limit
-from .sample import FEWEST_LEVELS, PILED_UP, Sample, orders, round_off
+from .sample import FEW_OPERATIONS, FEWEST_LEVELS, PILED_UP, Sample, orders, round_off
 from .table import check_order
 from .trend import SPECTRAL, Trend, tolerance
 
@@ -21,6 +21,7 @@ __all__ = [
     "DEPTH",
     "EPS",
     "FEWEST_LEVELS",
+    "FEW_OPERATIONS",
     "NORMS",
     "PILED_UP",
     "SPECTRAL",

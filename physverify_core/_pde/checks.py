@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from .._arguments import function, probability
+from .._arguments import flag, function, probability
 from .._execution.calls import SkipCheck
 from .._order import NORMS, SPECTRAL, Calls, claimed_order, counts
-from .._results import Check, Result, explained, note, untested
+from .._results import Accompanied, Check, Result, explained, note, untested
 from .._settings import resolve_seed, resolve_slow
 from .apart import Apart
 from .case import Case, case_of
@@ -113,8 +113,8 @@ def pde_checks(
         chosen=levels is not None,
         min_steps=min_steps,
         tolerance=0.0 if tolerance is None else probability("tolerance", tolerance),
-        unequal=_flag("unequal", unequal),
-        vary=_flag("vary", vary),
+        unequal=flag("unequal", unequal),
+        vary=flag("vary", vary),
         seed=resolve_seed(seed),
         slow=resolve_slow(slow),
     )
@@ -173,16 +173,12 @@ def _varied(claim: Claim, problem: Problem, solution: Any) -> Result:
         except ValueError as error:
             reason = f"with {changes(problem, other)}, {error}"
         else:
-            result = replace(_order(replace(claim, given=given), case), _asides=())
+            result = _order(replace(claim, given=given), case)
+            if isinstance(result, Accompanied):  # the plain study has listed them
+                result = replace(result, asides=())
             unseen = blind_spots(claim, other) if result.ok else ()
             return explained(result, note(f"Varied: {changes(problem, other)}."), *unseen)
     raise SkipCheck(reason)
-
-
-def _flag(what: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise TypeError(f"{what} must be True or False, not {value!r:.60}")
-    return value
 
 
 def _check_stepping(solve: Callable[..., Any], problem: Problem, p_time: Any, min_steps: Any) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .._execution.budget import OutOfTime
 from .._order import SPECTRAL, Ladder, Ladders, Trend
-from .._results import Finding, Result, Verdict, explained, note, untested
+from .._results import Accompanied, Finding, Result, Verdict, explained, note, untested
 from .diagnosis import diagnosis
 from .doubts import doubt_about, faint_terms
 from .iteration import before_the_iteration_shows
@@ -44,7 +44,8 @@ def order_result(runs: Runs, *findings: Finding | None, moving: bool = True) -> 
         Result(Verdict.SKIP, "mms", f"returned {key}", f"solve also returned {key}, which was not judged: {reason}")
         for key, reason in (runs.reader.unjudged.items() if moving else ())
     ]
-    return replace(explained(result, remark, *runs.case._notes, *findings), _asides=tuple(asides))
+    result = explained(result, remark, *runs.case._notes, *findings)
+    return Accompanied(**vars(result), asides=tuple(asides)) if asides else result
 
 
 def _failure(runs: Runs, ladders: Ladders, rest: Ladder | None, explain: bool) -> Result:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._execution.calls import Inconclusive, SkipCheck
+from ..._order import FEW_OPERATIONS
 from ..._results import Finding, Result, Verdict, cause, explained, note
 from .. import problems
-from ..driver import ROUNDOFF_UNITS
 from .run import LOOSE, SETTLED_STEPS, Run
 from .solver import Solver
 
@@ -61,7 +61,7 @@ def check_retries(solver: Solver) -> Result:
         raise SkipCheck("a slope that is kept from a rejected step shows only at a fixed order of 2 or more")
     run, onsets = _bursts(solver)
     euler = run.h**2 / 2
-    roundoff = ROUNDOFF_UNITS * run.eps * (run.sizes[-1] + run.t[1:] ** 2)
+    roundoff = FEW_OPERATIONS * run.eps * (run.sizes[-1] + run.t[1:] ** 2)
     slack = _INEXACT * euler + roundoff
     off = np.abs(run.defects[-1])
     # A multistep method may start, and start again, with one of Euler's steps.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..driver import ROUNDOFF_UNITS
+from ..._order import FEW_OPERATIONS
 from ..problems import Array, Problem
 
 # An estimate is no bound. In units of the tolerance, the usual error of a correct code's step stays below this,
@@ -63,7 +63,7 @@ class Run:
     @cached_property
     def allowed(self) -> Array:
         """The tolerance of each component on each step."""
-        return self.atol + (self.rtol + ROUNDOFF_UNITS * self.eps) * self.sizes
+        return self.atol + (self.rtol + FEW_OPERATIONS * self.eps) * self.sizes
 
     @cached_property
     def errors(self) -> Array:
@@ -98,7 +98,7 @@ class Run:
         """The steps among whose calls of rhs is one beyond their end: a longer attempt was thrown away."""
         if self.calls is None:
             return None
-        ends = self.t[1:] + _NUDGE * self.h + ROUNDOFF_UNITS * self.eps * np.abs(self.t[1:])
+        ends = self.t[1:] + _NUDGE * self.h + FEW_OPERATIONS * self.eps * np.abs(self.t[1:])
         by_time = np.argsort(self.calls)
         last_calls = np.maximum.accumulate(by_time)[np.searchsorted(self.calls[by_time], ends) - 1]
         own = np.split(self.calls, last_calls + 1)

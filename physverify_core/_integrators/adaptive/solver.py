@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..._execution.calls import CodeError, as_numbers, call
-from ..._order import EPS
+from ..._order import EPS, FEW_OPERATIONS
 from .. import problems
-from ..driver import ROUNDOFF_UNITS, precision, remedy, stream
+from ..driver import precision, remedy, stream
 from ..parts import Fault
 from ..problems import Array, Problem
 from ..watched import Overworked, Watched
@@ -170,7 +170,7 @@ def _nodes(found: Any, size: int) -> tuple[Array, Array]:
 
 def _require_whole_span(problem: Problem, t: Array, y: Array, eps: float, where: str) -> None:
     start, end = problem.span
-    slack = max(_END_SLACK, ROUNDOFF_UNITS * eps * max(abs(start), abs(end)))
+    slack = max(_END_SLACK, FEW_OPERATIONS * eps * max(abs(start), abs(end)))
     if not (np.isfinite(t).all() and np.isfinite(y).all()):
         raise Fault(f"for {where}, the result holds NaN or infinity, and the solver does not say that it failed")
     if abs(t[0] - start) > slack:
@@ -181,6 +181,6 @@ def _require_whole_span(problem: Problem, t: Array, y: Array, eps: float, where:
         raise Fault(f"for {where}, the run stops at t = {t[-1]:.10g}, and the solver does not say that it failed")
     if (backwards := np.diff(t) < -slack).any():
         raise Fault(f"for {where}, .t goes back after {t[np.argmax(backwards)]:.6g}: keep only the accepted steps")
-    if not np.allclose(y[:, 0], problem.y0, rtol=ROUNDOFF_UNITS * eps, atol=0):
+    if not np.allclose(y[:, 0], problem.y0, rtol=FEW_OPERATIONS * eps, atol=0):
         alias = " Every column is the same: store copies of the state." * bool((y == y[:, :1]).all())
         raise Fault(f"for {where}, the first state is not y0.{alias or ' Is y0 overwritten after it is stored?'}")

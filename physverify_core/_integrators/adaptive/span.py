@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..._order import FEW_OPERATIONS
 from ..._results import Result, Verdict, cause, explained
 from .. import problems
-from ..driver import ROUNDOFF_UNITS
 from .run import Run
 from .solver import LOOSEST, Solver
 
@@ -29,7 +29,7 @@ def check_span(solver: Solver) -> Result:
 
 def _roundoff(run: Run, row: int) -> problems.Array:
     sizes: problems.Array = run.sizes[row] + np.abs(run.t).max()
-    return ROUNDOFF_UNITS * run.eps * sizes
+    return FEW_OPERATIONS * run.eps * sizes
 
 
 def _wrong_length(run: Run) -> Result | None:
