@@ -10,6 +10,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -39,9 +40,11 @@ def with_mark(environment: Mapping[str, str], mark: str) -> dict[str, str]:
 def mark_this_process(mark: str) -> None:
     """Pass `mark` on to whatever this process starts from now on."""
     os.environ.update(with_mark({}, mark))
-    if hasattr(os, "memfd_create"):
+    if _HAS_PROC:
         with suppress(OSError):
-            os.memfd_create(mark, 0)
+            descriptor, path = tempfile.mkstemp(prefix=mark)  # conda's Pythons lack os.memfd_create
+            os.unlink(path)
+            os.set_inheritable(descriptor, True)
 
 
 def is_running(pid: int) -> bool:
@@ -111,6 +114,6 @@ def _carries(pid: int, mark: str) -> bool:
             return True
         for descriptor in os.listdir(f"/proc/{pid}/fd"):
             with suppress(OSError):
-                if os.readlink(f"/proc/{pid}/fd/{descriptor}").startswith(f"/memfd:{mark}"):
+                if os.path.basename(os.readlink(f"/proc/{pid}/fd/{descriptor}")).startswith(mark):
                     return True
     return False
