@@ -1,4 +1,4 @@
-"""An error that converges and then grows: is it an iteration's tolerance, or a term with a wrong power of h?
+"""An error that converges and then stalls or grows: is it an iteration's tolerance, or a term with a wrong power of h?
 
 Both give the same table. But a faulty stencil is still linear in its data, and conjugate gradients that stop at a
 relative tolerance are not, although they scale with it as a nonlinear fault does not.
@@ -24,12 +24,13 @@ _NOT_ADDITIVE, _SCALES = 0.5, 0.1  # of the error: what is left when solutions a
 
 
 def before_the_iteration_shows(runs: Runs, ladders: Ladders) -> Ladders | None:
-    """The coarser levels, if they pass, no finer one has a larger error, and the growth is an iteration's."""
+    """The coarser levels, if they pass, no finer one has a larger error, and what they add is an iteration's."""
     problem, claim, ns = runs.problem, runs.claim, ladders.deciding.ns
     if ladders.deciding.ok or problem.evolving or claim.chosen or claim.given or not problem.has_source:
         return None
-    erratic = ladders.deciding.orders[-1] < 0 and not any(ladder.limit.settled for ladder in ladders)
-    if not (problem.is_linear and (erratic or any(map(turns_back, ladders)))):
+    # An iteration leaves an error of another shape on each grid, so a settled limit spares the solves below.
+    wrong_constant = any(ladder.limit.settled for ladder in ladders) and not any(map(turns_back, ladders))
+    if wrong_constant or not problem.is_linear:
         return None
     for count in range(len(ns) - 1, FEWEST_LEVELS - 1, -1):
         errors = [[sample.error for sample in ladder.samples[count - 1 :]] for ladder in ladders]

@@ -22,7 +22,7 @@ _SIGNS_APART = (
     "Measured on a positive and on a negative solution: the order is lower where the solution changes sign, "
     "as it is for an upwind scheme at a sonic point."
 )
-_ITERATION = "Beyond n = {} the error grows again, as at an iteration's tolerance: tighten that to test further."
+_ITERATION = "Beyond n = {} the error is that of an iteration's tolerance: tighten that to test further."
 
 
 def order_result(runs: Runs, *findings: Finding | None, moving: bool = True) -> Result:

@@ -183,7 +183,7 @@ BAR = {"p": 2, "equation": "-diff(u,x,2) = 0", "domain": LINE}
 def test_an_iteration_that_shows_on_fine_grids_passes_on_the_others():
     report = results(partial(codes.five_point, rtol=1e-5), POISSON | {"seed": 1, "max_n": 256})
     assert report
-    assert re.search(r"Beyond n = \d+ the error grows again", str(report))
+    assert re.search(r"Beyond n = \d+ the error is that of an iteration", str(report))
 
 
 @pytest.mark.parametrize(
