@@ -15,7 +15,7 @@ from .words import digits_apart, number, times
 _LINES = 3
 _SHARP = 0.1  # a pattern must leave no more than this share of the fault in doubt
 _TOLERANCES = 0.01  # of a row: what the default tolerances of common solvers can leave
-_MOST_SHOWN = 6  # entries of a state that are worth printing
+_MOST_SHOWN, _MOST_LISTED = 6, 30  # entries of a state that fit into the first line, and into a few more
 
 
 class _Rows(NamedTuple):
@@ -54,8 +54,11 @@ def blame(suspect: Suspect) -> tuple[str, list[Finding]]:
     pattern = _whole(survey, lines, rows, name) or _part(suspect, lines, rows)
     wrong = int(np.any([survey.excess(each) for each in (line, *lines)], axis=0).sum())
     count = f"{wrong} of the {survey.pair.rows} rows are wrong there." * (wrong > 1 and not pattern)
+    if survey.pair.rows == 1 < len(survey.x) and np.count_nonzero(line.direction) == 1 and not pattern:
+        count = "Other entries are wrong too."  # or else changing this one would have been the pattern
     loose = "If f holds an iteration or an adaptive solver, tighten its tolerance: that can cause this much."
-    loose *= suspect.share < _TOLERANCES and not pattern
+    # x0 is tried first, and a loose iteration would have shown there.
+    loose *= suspect.share < _TOLERANCES and not pattern and np.array_equal(survey.x, survey.pair.x0)
     return describe(suspect), [cause(pattern), note(count), note(_only_nearby(survey)), note(loose)]
 
 
@@ -91,13 +94,21 @@ def _place(survey: Survey) -> str:
         return "at x0"
     if len(survey.x) > _MOST_SHOWN:
         return "at a state near x0"
-    return f"at x = [{', '.join(number(value, 6) for value in survey.x)}]"
+    return f"at {_state(survey)}"
+
+
+def _state(survey: Survey) -> str:
+    return f"x = [{', '.join(number(value, 6) for value in survey.x)}]"
 
 
 def _only_nearby(survey: Survey) -> str:
     if np.array_equal(survey.x, survey.pair.x0):
         return ""
-    return "No fault shows at x0 itself. If the code need not take this state, keep us from it with bounds=."
+    state = f"The state is {_state(survey)}.\n" * (_MOST_SHOWN < len(survey.x) <= _MOST_LISTED)
+    return (
+        f"{state}No fault shows at x0 itself, where zeros or equal values can hide one. "
+        "If the code need not take this state, keep us from it with bounds=."
+    )
 
 
 def _whole(survey: Survey, lines: list[Line], rows: _Rows, name: str) -> str:

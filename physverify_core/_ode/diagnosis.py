@@ -79,6 +79,8 @@ def _observations(trial: Trial) -> Iterator[Finding]:
     agrees = f"the right-hand side agrees with rhs at {found.agreed} states at t = 0; " if found.agrees else ""
     if ladder.trend == Trend.SLOW:
         yield cause(f"{agrees}the stepper is of order {ladder.observed:.0f}{_without_forcing(trial)}")
+        if subject.pilot.time_dependent:
+            yield note("rhs depends on time, so look at the times of the stages as well as at their coefficients.")
         yield from _off_the_constraint(trial)
         return
     errors = np.nan_to_num(problem.errors(problem.run(ladder.ns[-1])), nan=np.inf)
@@ -109,8 +111,13 @@ def _without_forcing(trial: Trial) -> str:
         return ""
     free = referenced(subject, problem.start, problem.horizon, None, (1.0,), problem.rate, problem.effort)
     unforced = None if free is None else study_order(free, free.sample, subject.p)
-    if unforced is None or unforced.verdict == Verdict.FAIL:
-        return "" if unforced is None else ", and falls short without forcing too"
+    if unforced is None:
+        return ""
+    if unforced.verdict == Verdict.FAIL:
+        if not subject.pilot.time_dependent:
+            return ", and falls short without forcing too"
+        # Equations with a drive of their own are forced without our source too, so that run acquits nothing.
+        return f", takes a source, and {sampled}" if (sampled := hook.sampling(subject)) else ""
     if not (unforced.ok or unforced.trend == Trend.UNMEASURED):
         return ""
     words = " under time-dependent forcing" + (f" and {sampled}" if (sampled := hook.sampling(subject)) else "")

@@ -13,6 +13,7 @@ from .sample import Sample, orders
 from .trend import Judgement, Trend
 
 _GRAVITY = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.EXACT)
+_WIDTHS = {"n": 8, "h": 12, "error": 12, "order": 8}
 _NO_ORDER = "No order was measured, since there is no error to measure it by."
 
 
@@ -63,7 +64,8 @@ class Ladder:
         """The size of fault that the study rules out, as a share of the solution where its size is known."""
         last = self.samples[-1]
         after = self.samples[min(max(self.judgement.judged, default=0) + 1, len(self.samples) - 1)]
-        return max(min(after.error, last.error), self.noise, last.leeway) / (last.scale or 1.0)
+        most = min(sample.error + sample.noise for sample in (after, last))  # a measurement may read too low
+        return max(most, self.noise, last.leeway) / (last.scale or 1.0)
 
     def summary(self) -> str:
         """The verdict's reason in one line. A PASS says what it rules out."""
@@ -74,10 +76,14 @@ class Ladder:
 
     def table(self) -> Finding:
         """The errors and the orders between them."""
-        counts = [f"{n:>8}" for n in self.ns] or [""] * len(self.samples)
-        lines = [f"{'n':>8}" * bool(self.ns) + f"{'h':>12}{'error':>12}{'order':>8}"]
-        for count, sample, rate in zip(counts, self.samples, [math.nan, *self.orders], strict=True):
-            lines.append(f"{count}{sample.h:>12.4g}{sample.error:>12.3e}" + f"{rate:>z8.2f}" * math.isfinite(rate))
+        columns = [["n", *map(str, self.ns)]] if self.ns else []
+        # Where only the count is known, 1/n under the name h would pass for the spacing of the user's grid.
+        if [sample.h for sample in self.samples] != [1 / n for n in self.ns]:
+            columns.append(["h", *(f"{sample.h:.4g}" for sample in self.samples)])
+        columns.append(["error", *(f"{sample.error:.3e}" for sample in self.samples)])
+        columns.append(["order", "", *(f"{rate:z.2f}" * math.isfinite(rate) for rate in self.orders)])
+        widths = [_WIDTHS[column[0]] for column in columns]
+        lines = ("".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns, strict=True))
         return Finding(Topic.TABLE, "\n".join(lines))
 
     def study(self) -> Study:

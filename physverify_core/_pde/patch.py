@@ -121,15 +121,15 @@ def end_time(runs: Runs) -> Result:
     except CodeError as error:
         if runs.claim.solver.hung:
             raise
-        raise SkipCheck(f"the code does not run on u = t: {error}") from None
+        raise SkipCheck(f"the code does not run on a uniform field that grows as t: {error}") from None
     wrong = [reading for reading in found if reading.share]
     if all(reading.share == 0 for reading in found):
         levels = ", ".join(str(n) for n in sorted(reading.n for reading in found))
-        return Result(Verdict.EXACT, message=f"u = t is reproduced to round-off at n = {levels}: the run ends at t_end")
+        return Result(Verdict.EXACT, message=f"the run ends at t_end, to round-off, at n = {levels}")
     if not wrong or not _is_the_clock(ramp, wrong[0]):
         raise SkipCheck(
-            "the code is not exact on u = t, as many correct schemes are not, so its end time cannot be read: "
-            "declare a solution that it does reproduce with patch="
+            "the code is not exact on a uniform field that grows as t, as many correct schemes are not, so its end "
+            "time cannot be read: declare a solution that it does reproduce with patch="
         )
     with suppress(CodeError):  # the other grids tell how the count of steps goes wrong
         found = [_lateness(ramp, n) for n in sorted({*ramp.work, *_grids(ramp, thorough=True)})]

@@ -176,7 +176,7 @@ def _result(shock: _Shock, ladder: Ladder, readings: Sequence[_Reading]) -> Resu
         raise Inconclusive(f"the cells are no smaller at n = {last.n} than at {readings[0].n}: make solve use n")
     estimates = (Estimate(f"{shock.label} speed", last.speed, last.speed_of_a_cell, shock.speed),)
     if ladder.ok:
-        bound = f"rules out a speed that is off by more than {ladder.samples[-1].error:.0e}"
+        bound = f"rules out a speed outside {shock.speed:.5g} +- {ladder.samples[-1].error:.1g}"
         return Result(Verdict.PASS, message=f"{name} moves at {last.speed:.5g} and {due}; {bound}", estimates=estimates)
     if ladder.verdict == Verdict.FAIL:
         tends = last.speed + (last.speed - readings[-2].speed) / (last.n / readings[-2].n - 1)

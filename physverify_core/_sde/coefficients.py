@@ -7,7 +7,7 @@ from functools import partial
 
 from .._execution.calls import Inconclusive
 from .._order import Ladder
-from .._results import Result, Verdict, explained
+from .._results import Result, Topic, Verdict, explained
 from .bench import Bench
 from .conditions import confirmed_study, of_the_limit
 from .diagnosis import differences
@@ -32,8 +32,11 @@ def check_equation(bench: Bench) -> Result:
     if result.verdict != Verdict.FAIL:
         bench.onset = max((_onset(ladder) for probe, ladder in found if not probe.late), default=0)
         return result
-    headline = f"the code does not solve the stated equation: {found.worst.probe.label} is off however short the step"
-    return explained(replace(result, message=headline, findings=()), *differences(bench, memory, found.worst))
+    said = differences(bench, memory, found.worst)
+    # A wrong diffusion can spoil the mean first, so the ladder's label is given only if no cause is.
+    what = "," if any(each.topic == Topic.CAUSE for each in said) else f": {found.worst.probe.label} is off"
+    headline = f"the code does not solve the stated equation{what} however short the step"
+    return explained(replace(result, message=headline, findings=()), *said)
 
 
 def _onset(ladder: Ladder) -> int:

@@ -42,7 +42,7 @@ _CALCULI = {
     "or the scheme needs none",
 }
 _OTHER_DRIFT = "the code's drift differs from the stated one"
-_VARIANCE_FACTORS = {0.5: ": a factor 2 is missing under the root, as in sqrt(2 D dt)", 2.0: ": there is a 2 too many"}
+_VARIANCE_FACTORS = {0.5: ", as if sqrt(2 D dt) lacked its 2", 2.0: ", as if there were a 2 too many under the root"}
 
 
 def differences(bench: Bench, memory: Memory, found: Finished) -> list[Finding]:
@@ -53,6 +53,8 @@ def differences(bench: Bench, memory: Memory, found: Finished) -> list[Finding]:
     if probe.late:
         probe = probe._replace(sites=[_in_the_limit(bench, memory, found, site) for site in probe.sites])
     said = list(_of_the_diffusion(equation, probe, covariance))
+    if said:
+        said += _of_spare_draws(bench, memory, probe, covariance)
     # Kicks of the wrong scale spoil the mean too, and a wrong Stratonovich diffusion brings its own drift.
     if not (covariance.power or (said and equation.calculus == Calculus.STRATONOVICH)):
         said += _of_the_drift(equation, probe, mean)
@@ -119,6 +121,18 @@ def _of_the_diffusion(equation: Equation, probe: Probe, covariance: Reading) -> 
     yield note(
         f"{_where(probe, site)}, the {what} grows at {_beside(covariance.value[site, i, j], stated[site, i, j])}"
     )
+
+
+def _of_spare_draws(bench: Bench, memory: Memory, probe: Probe, covariance: Reading) -> Iterator[Finding]:
+    """An average of independent kicks has less variance than one kick, and looks like too small an amplitude."""
+    equation, draws = bench.subject.equation, memory.window.draws
+    b = at_sites(probe, lambda site: equation.diffusion(site.t, site.y))
+    factor = None if covariance.power else covariance.factor(b @ b.transpose(0, 2, 1))
+    if factor is not None and 0 < factor < 1 and bench.traits.one_step and draws > equation.m:
+        yield note(
+            f"A step takes {draws} draws where the equation has {equation.m}: if a later stage draws afresh, "
+            "make it reuse the noise of the first."
+        )
 
 
 def _slips_in_the_matrix(equation: Equation, probe: Probe, covariance: Reading, b: Array) -> list[str]:

@@ -165,6 +165,16 @@ def test_bad_arguments_are_refused(x0, bounds, words):
 OPERATOR = (RNG.normal(size=(5, 7)) + 1j * RNG.normal(size=(5, 7))) * np.logspace(0, -16, 5)[:, None]
 
 
+def test_a_fault_that_a_symmetric_start_hides_is_not_put_down_to_a_tolerance():
+    def gradient(x):
+        return np.cos(x) * (1 + 0.01 * (np.roll(x, 1) - x))
+
+    result = check_derivative(waves, gradient, np.ones(8))
+    assert result.verdict == "FAIL"
+    assert all(words in result.message for words in ("Other entries are wrong", "The state is x = [", "equal values"))
+    assert "tolerance" not in result.message
+
+
 def with_entry(factor):
     matrix = OPERATOR.conj().T.copy()
     matrix[2, 4] *= factor

@@ -98,6 +98,19 @@ def test_a_wrong_stage_time_shows_only_under_forcing():
     assert "with weights (1/6, 1/6, 2/3)" in failures["mms order"]
 
 
+def test_a_wrong_stage_time_is_not_acquitted_where_the_equations_have_a_drive():
+    def driven(t, y):
+        return damped()(t, y) + np.array([0, np.sin(t)])
+
+    def heun(f, t, y, h):
+        return (y + euler(f, t, euler(f, t, y, h), h)) / 2
+
+    failures = not_ok(checked(integrator(heun, driven), p=2, rhs=driven))
+    assert "samples it at t + (0, 0) h" in failures["mms order"]
+    assert "without forcing" not in failures["mms order"]
+    assert "the times of the stages" in failures["reference"]
+
+
 def test_wrong_weights_are_not_blamed_on_the_equations():
     code = integrator(lambda f, t, y, h: y + 2 / 3 * (rk4(f, t, y, h) - y), damped())
     assert "weights add up to 0.66" in checked(code)["mms right-hand side"].message

@@ -86,6 +86,12 @@ def test_a_table_with_standard_errors(seed, p):
     assert (verdict(p), verdict(p + 1), verdict(p, bias=30 * stderr)) == ("PASS", "FAIL", "FAIL")
 
 
+def test_what_a_pass_rules_out_allows_for_the_noise():
+    errors = [45.4, 32.7, 20.5, 12.1, 6.3, 0.9, 0.4, 4.1, 5.9, 7.0]  # a bias of -8.8 lies under them
+    result = check_order(0.5 ** np.arange(10), errors, 0.5, scale=400, stderr=1)
+    assert not result or result.numbers["resolution"] > 8.8 / 400
+
+
 @pytest.mark.parametrize("stderr", [[1, 2], -1.0, math.nan])
 def test_malformed_standard_errors_are_refused(stderr):
     with pytest.raises(ValueError, match="stderr"):

@@ -67,7 +67,7 @@ def powers_of_two_only(case, n):
         (partial(codes.euler_heat, fault="truncated count"), HEAT, "FAIL", "on time at n = 8, 16"),
         (implicit_decay, HEAT | {"equation": "diff(u,t) = -u"}, "SKIP", "patch="),
         (partial(codes.theta_heat, fault="stale boundary"), HEAT, "SKIP", "cannot be read"),
-        (powers_of_two_only, HEAT, "EXACT", "n = 8, 16:"),
+        (powers_of_two_only, HEAT, "EXACT", "round-off, at n = 8, 16"),
     ],
 )
 def test_end_time(solve, problem, verdict, words):

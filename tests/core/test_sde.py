@@ -184,7 +184,7 @@ def test_a_claim_beyond_measurement_is_inconclusive_unless_it_fails_lower_down()
     [
         ({"drift": lambda t, y: np.array([y[1], -1.001 * y[0]])}, r"in y\[1\], the code's drift is 1.001 times"),
         ({"diffusion": lambda t, y: PAIR["diffusion"](t, y).T}, "transpose"),
-        ({"diffusion": lambda t, y: PAIR["diffusion"](t, y) / math.sqrt(2)}, "factor 2 is missing"),
+        ({"diffusion": lambda t, y: PAIR["diffusion"](t, y) / math.sqrt(2)}, "lacked its 2"),
         ({"diffusion": lambda t, y: PAIR["diffusion"](t, y) * [[1], [1.1]]}, r"noise in y\[1\] is 1.1 times"),
         ({"diffusion": lambda t, y: np.linalg.norm(PAIR["diffusion"](t, y), axis=1)}, "are independent"),
         ({"increments": lambda noise, n, dt: noise.normal(0, dt, (n, 2))}, "scales with dt instead"),
@@ -194,6 +194,11 @@ def test_a_claim_beyond_measurement_is_inconclusive_unless_it_fails_lower_down()
 )
 def test_a_wrong_coefficient_is_named(changed, words):
     fails("equation", words, euler(PAIR, **changed), PAIR, weak=1)
+
+
+def test_a_second_draw_in_a_step_is_pointed_out_beside_the_lost_variance():
+    twice = euler(PAIR, lambda noise, n, dt: noise.normal(0, math.sqrt(dt), (n, 2, 2)).mean(axis=1))
+    fails("equation", r"(?s)variance 0.5 times.*4 draws where the equation has 2", twice, PAIR, weak=1)
 
 
 def test_one_noise_for_two_components():
