@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _MARKS = "PHYSVERIFY_LINEAGE"
+_FILE = "lineage-"  # the supervisor has other files open that are named after a mark
 _HAS_PROC = os.path.exists("/proc/self/stat")
 _DYING_S = 2.0  # a process that waits for a lost disk cannot be killed, and must not hold us
 
@@ -42,7 +43,7 @@ def mark_this_process(mark: str) -> None:
     os.environ.update(with_mark({}, mark))
     if _HAS_PROC:
         with suppress(OSError):
-            descriptor, path = tempfile.mkstemp(prefix=mark)  # conda's Pythons lack os.memfd_create
+            descriptor, path = tempfile.mkstemp(prefix=_FILE + mark)  # conda's Pythons lack os.memfd_create
             os.unlink(path)
             os.set_inheritable(descriptor, True)
 
@@ -114,6 +115,6 @@ def _carries(pid: int, mark: str) -> bool:
             return True
         for descriptor in os.listdir(f"/proc/{pid}/fd"):
             with suppress(OSError):
-                if os.path.basename(os.readlink(f"/proc/{pid}/fd/{descriptor}")).startswith(mark):
+                if f"/{_FILE}{mark}" in os.readlink(f"/proc/{pid}/fd/{descriptor}"):
                     return True
     return False

@@ -91,7 +91,8 @@ def test_a_solver_that_ends_the_process_goes_back(hook, tmp_path):
     (tmp_path / "solver.py").write_text("import os\ndef error(h):\n    os._exit(0)\n")
     status, said = hook()
     assert status == 2
-    assert "before it could report" in said
+    assert "ERROR test in test_solver.py::test_order" in said
+    assert "exited with status 0" in said
 
 
 @physverify.slow
