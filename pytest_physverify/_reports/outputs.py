@@ -69,6 +69,8 @@ def _checked(kind: str, place: str, folder: Path) -> Path:
 
 
 def _obstacle(place: str, path: Path) -> str:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # raises for a name that the system refuses, which the tests below take for no file
     if path.is_dir() or place.endswith(("/", os.sep)):
         return "that is a folder: name a file"
     if path.suffix == ".py":  # the flag's own value was forgotten, and it took the test's path
