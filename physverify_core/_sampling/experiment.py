@@ -52,6 +52,8 @@ class Experiment:
     derive: Callable[[Floats], Floats] = np.asarray
     # Adds what the rows say about the cause, or withdraws a verdict that they do not bear out.
     review: Callable[[Floats, Outcome, Result], Result] | None = None
+    # The batches past which a mere shortcut is no longer one.
+    give_up: float = math.inf
     # For messages: what a row is, how to get more evidence, and why {} rows were left out.
     unit: str = "rows"
     remedy: str = "run with --physverify-slow"
@@ -129,7 +131,7 @@ def _judge(experiment: Experiment, grow: Callable[[int], Floats], alpha: float, 
         raw = grow(n)
         return experiment.derive(_kept(raw))
 
-    outcome = decide(more, experiment.targets, alpha / among, experiment.batch)
+    outcome = decide(more, experiment.targets, alpha / among, experiment.batch, experiment.give_up * experiment.batch)
     result = report(outcome, alpha, experiment.unit, experiment.remedy)
     if experiment.review is not None:
         result = experiment.review(_kept(raw), outcome, result)

@@ -31,8 +31,13 @@ class Outcome(NamedTuple):
     timed_out: bool = False
 
 
-def decide(more: Callable[[int], NDArray[Any]], targets: Targets, alpha: float, first: int) -> Outcome:
-    """Look at ever more rows. `more(n)` gives all rows so far, grown to about `n`, or no new ones at its limit."""
+def decide(
+    more: Callable[[int], NDArray[Any]], targets: Targets, alpha: float, first: int, give_up: float = math.inf
+) -> Outcome:
+    """Look at ever more rows. `more(n)` gives all rows so far, grown to about `n`, or no new ones at its limit.
+
+    It ends without a verdict once the resolution seems to need more than `give_up` rows.
+    """
     rows = more(first)
     for early in count(1):
         look = compare(rows, targets, _PLANNED * alpha)
@@ -42,6 +47,8 @@ def decide(more: Callable[[int], NDArray[Any]], targets: Targets, alpha: float, 
         strict = compare(rows, targets, _EARLY * alpha / (early * (early + 1)))
         if strict.significant:
             return Outcome(Verdict.FAIL, strict, targets)
+        if look.n * shortfall * shortfall > give_up:
+            return Outcome(Verdict.INCONCLUSIVE, look, targets)
         try:
             wanted = math.ceil(look.n * min(max(1.05 * min(shortfall, 2) ** 2, 1.2), 2))
             rows = more(min(wanted, targets.rows or wanted))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -36,6 +37,7 @@ _STATISTICAL: dict[str, tuple[Callable[..., list[Chains]], tuple[str, ...]]] = {
 }
 # A short run may pass these, but fails them only on chains too long for our own impatience to be the cause.
 _SCREENED = ("symmetry", "error_bars")
+_SHORT_BATCHES = 6  # which cost about as much as one batch of long chains
 
 
 class Plan(NamedTuple):
@@ -93,8 +95,10 @@ def _whole(sampler: Sampler, plan: Plan) -> Result:
         raise SkipCheck("slow: runs under --physverify-slow, or with slow=True")
     build, needs = _STATISTICAL[family]
     sampler.need(*needs)
-    if family in _SCREENED and (short := run_in_sequence(build(traits, slow, patient=False), sampler, seed + 1, alpha)):
-        return short
+    if family in _SCREENED:
+        screens = [replace(each, give_up=_SHORT_BATCHES) for each in build(traits, slow, patient=False)]
+        if short := run_in_sequence(screens, sampler, seed + 1, alpha):
+            return short
     return run_in_sequence(build(traits, slow), sampler, seed, alpha)
 
 
