@@ -76,6 +76,7 @@ def committed_failures(table, solver, bug):
 
 
 def test_a_sample_of_the_seeded_bugs_is_caught_as_the_tables_say(tmp_path):
+    pytest.importorskip("skfem")
     copy_project(tmp_path)
     expected = {
         f"seeded_bugs/{test}[{solver}-{bug}]": committed_failures(table, solver, bug)

@@ -33,7 +33,7 @@ def clear_of_kinks(equation: Equation, t: float, y: Array, scales: Scales, tidy:
 def misfit(values: Array) -> Array:
     """How far each column of values on `LINE` is from a polynomial."""
     basis = np.polynomial.chebyshev.chebvander(LINE, _DEGREE)
-    left: Array = abs(values - basis @ np.linalg.lstsq(basis, values)[0]).max(0)
+    left: Array = abs(values - basis @ np.linalg.lstsq(basis, values, rcond=None)[0]).max(0)
     return left
 
 

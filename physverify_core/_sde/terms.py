@@ -72,7 +72,7 @@ def _second_degree(pathwise: Pathwise, steps: list[tuple[Site, float]]) -> str:
 def _fitted(errors: Array, terms: Array) -> str:
     # Where the noises commute, the term of the areas is round-off.
     terms = terms * (np.linalg.norm(terms, axis=0) > _LEFT**2 * np.linalg.norm(terms))
-    excess = np.linalg.lstsq(terms, errors)[0]
+    excess = np.linalg.lstsq(terms, errors, rcond=None)[0]
     if not np.linalg.norm(errors - terms @ excess) < _LEFT * np.linalg.norm(errors):
         return ""
     milstein, areas = (round(1 + float(value), 3) + 0.0 for value in excess)
