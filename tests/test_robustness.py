@@ -25,6 +25,10 @@ def test_single_precision_neither_alarms_nor_excuses(index):
     assert (verdict(one.correct()), verdict(one.faulty())) == ("PASS", "FAIL"), one[:4]
 
 
+def test_a_small_error_that_still_falls_too_slowly_is_followed():
+    assert verdict(pair(104580).faulty()) == "FAIL"
+
+
 @physverify.slow
 def test_a_lower_order_after_a_dip_is_no_iteration():
     assert verdict(pair(141).faulty()) != "PASS"

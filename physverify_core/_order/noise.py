@@ -102,7 +102,7 @@ class _Errors:
     def growing(self) -> Noise | None:
         """Round-off that a difference quotient or an ill-conditioned matrix amplifies."""
         errors, start = self.errors, self.past_plateau
-        turn = min(range(start, len(errors)), key=errors.__getitem__, default=len(errors))
+        turn = min(range(max(start - 1, 0), len(errors)), key=errors.__getitem__)  # a plateau's end may be the turn
         tail = self.rates[turn:]
         if not tail[1:] or not all(map(math.isfinite, tail)) or min(tail[1:]) > -_LEVELLING:
             return None

@@ -13,6 +13,7 @@ from .._execution.calls import CodeError
 from .._execution.runner import out_of_time
 from .._results import Finding, Verdict, untested
 from .ladders import Ladder, Ladders, assess
+from .noise import CLEAR
 from .precision import EPS
 from .sample import FEWEST_LEVELS, PILED_UP, Sample
 from .trend import Trend, tolerance
@@ -204,7 +205,9 @@ def _is_firm(ladder: Ladder, before: Ladder, next_is_cheap: bool, depth: float) 
         lingers = any(sample.error > sample.noise > 0 for sample in ladder.samples[-2:])
         if lingers and (next_is_cheap or last.noise > _COARSE_NOISE * (last.scale or 0.0)):
             return False
-        return (before.ok or before.trend in _IN_THE_NOISE) and not (falling and next_is_cheap)
+        # A level that was set aside for its low order alone may be the first to show the true one.
+        lags = rates[-1] < ladder.p - tolerance(ladder.p) < math.inf and last.error > CLEAR * last.noise
+        return (before.ok or before.trend in _IN_THE_NOISE) and not (falling and (next_is_cheap or lags))
     if ladder.trend == Trend.CONVERGES:
         return share <= depth or not (next_is_cheap or _drifts(rates, ladder.p) or ladder.limit.suspected)
     if ladder.trend == Trend.UNSETTLED:

@@ -86,6 +86,12 @@ def test_a_table_with_standard_errors(seed, p):
     assert (verdict(p), verdict(p + 1), verdict(p, bias=30 * stderr)) == ("PASS", "FAIL", "FAIL")
 
 
+def test_a_wrong_constant_fails_although_round_off_follows_it():
+    errors = [5.03e-2, 1.754e-2, 1.395e-2, 1.355e-2, 1.35e-2, 1.332e-2, 1.342e-2, 0.2534, 115.0]
+    result = check_order(0.4 / 3.0 ** np.arange(9), errors, 2, scale=1.35)
+    assert (result.verdict, "stops falling at 1.34e-02" in result.message) == ("FAIL", True)
+
+
 def test_what_a_pass_rules_out_allows_for_the_noise():
     errors = [45.4, 32.7, 20.5, 12.1, 6.3, 0.9, 0.4, 4.1, 5.9, 7.0]  # a bias of -8.8 lies under them
     result = check_order(0.5 ** np.arange(10), errors, 0.5, scale=400, stderr=1)
