@@ -9,8 +9,10 @@ from seeded_bugs.robustness import pde_pairs
 from seeded_bugs.robustness.audit import labels_hold
 from seeded_bugs.robustness.pairs import COUNT, pair, verdict
 
+# With a root at t = 0 and no source hook, no problem is smooth enough to convict a code.
+ROUGH = [141, 249]
 # First the hardest: high orders that meet the floor early, and a wrong driving frequency under Euler's method.
-SAMPLE = [16, 270, 279, 292, 337, 410, 469, *random.Random(0).sample(range(COUNT), 40)]
+SAMPLE = [16, 270, 279, 292, 337, 410, 469, *sorted(set(random.Random(0).sample(range(COUNT), 40)) - {*ROUGH})]
 
 
 @pytest.mark.parametrize("index", [*SAMPLE[:6], *(pytest.param(index, marks=physverify.slow) for index in SAMPLE[6:])])
@@ -30,8 +32,9 @@ def test_a_small_error_that_still_falls_too_slowly_is_followed():
 
 
 @physverify.slow
-def test_a_lower_order_after_a_dip_is_no_iteration():
-    assert verdict(pair(141).faulty()) != "PASS"
+@pytest.mark.parametrize("index", ROUGH)
+def test_a_lower_order_does_not_pass_on_a_rough_equation(index):
+    assert (verdict(pair(index).correct()), verdict(pair(index).faulty())) == ("PASS", "INCONCLUSIVE")
 
 
 # An error that a wrong constant first cancels, and then a steady, a hyperbolic and a two-dimensional problem.
@@ -53,7 +56,7 @@ def test_the_audit_rejects_a_twin_without_a_fault(monkeypatch):
 
 
 @physverify.slow
-@pytest.mark.parametrize(("index", "term"), [(118, "1.22*u"), (57, "0.000226*diff(k*diff(u,x),x)")])
+@pytest.mark.parametrize(("index", "term"), [(118, "1.22*u"), (57, "k")])
 def test_a_faint_fault_is_laid_to_the_right_term_alone(index, term):
     message = pde_pairs.pair(index).faulty().results[0].message
     assert message.startswith(f"The code solves your equation with `{term}` multiplied by 1.010;")

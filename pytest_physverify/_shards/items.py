@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # What each call of the fixture in a shard's test gave: its result and, if it ran to the end, what the merge needs.
 PIECES = pytest.StashKey[list[dict[str, Any]]]()
+_WHOLE = ("physverify_seeded", "xfail")
+_Case = type(pytest.param())  # pytest does not export the class
 # The item that runs every check without an item of its own.
 _REST = "rest"
 
@@ -58,12 +60,20 @@ def expand(metafunc: pytest.Metafunc, row: Fixture) -> None:
 def _may_shard(metafunc: pytest.Metafunc) -> bool:
     """A shard has no verdict, with which to judge a mutant or one of Hypothesis's examples."""
     option, given = metafunc.config.option, getattr(metafunc.function, "is_hypothesis_test", False)
-    return bool(option.physverify_slow and not (option.physverify_mutate or given or runs_whole(metafunc.definition)))
+    whole = runs_whole(metafunc.definition) or _has_a_case_that_runs_whole(metafunc.definition)
+    return bool(option.physverify_slow and not (option.physverify_mutate or given or whole))
+
+
+def _has_a_case_that_runs_whole(test: pytest.Item) -> bool:
+    """Split, such a case would be expected to fail in every part, and pass in all but one."""
+    lists = (each for mark in test.iter_markers("parametrize") for each in (*mark.args, *mark.kwargs.values()))
+    cases = (case for each in lists if isinstance(each, list | tuple) for case in each)
+    return any(mark.name in _WHOLE for case in cases if isinstance(case, _Case) for mark in case.marks)
 
 
 def runs_whole(item: pytest.Item) -> bool:
     """Whether a mark needs the verdict itself, in the test's own process."""
-    return any(map(item.get_closest_marker, ("physverify_seeded", "xfail")))
+    return any(map(item.get_closest_marker, _WHOLE))
 
 
 def part_of(item: pytest.Item) -> Part | None:
@@ -101,7 +111,7 @@ def _own(item: pytest.Item, row: Fixture, checks: list[Check]) -> list[Check] | 
     if part.shards and not runs_whole(item):
         pieces = item.stash.setdefault(PIECES, [])
         return [_run_shard(check, part, pieces) for check in own] or [_absent(part)]
-    if part.shard:  # the mark came with a parameter, too late to prevent the split
+    if part.shard:  # the mark came from a fixture or a hook, too late to prevent the split
         pytest.skip("the first shard runs the whole check")
     return own or [_absent(part)]
 

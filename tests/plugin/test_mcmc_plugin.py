@@ -41,6 +41,13 @@ def test_only_a_slow_run_is_split(pytester):
     assert [item.name for item in items] == [f"test_coins[{part}]" for part in parts]
 
 
+def test_a_case_that_is_expected_to_fail_is_not_split(pytester):
+    cases = '@pytest.mark.parametrize("k", [pytest.param(1, marks=pytest.mark.xfail(strict=True))])'
+    marked = TEST.replace("def test_coins(verify_mcmc)", f"{cases}\ndef test_coins(verify_mcmc, k)")
+    pytester.makepyfile(test_it="import pytest" + marked.replace("CHANCE", "0.5"))
+    pytester.runpytest("--physverify-slow", "-n0").assert_outcomes(xfailed=1)
+
+
 def test_the_fixture_asserts_with_the_markers_alpha(pytester):
     write(pytester, 0.5)
     result = pytester.runpytest()
