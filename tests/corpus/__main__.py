@@ -15,7 +15,6 @@ from seeded_bugs.robustness import pairs, pde_pairs
 from .ladders import as_row, load, save, verdict_of
 
 TESTS = [f"tests/core/test_{name}.py" for name in ("ode", "order", "pde", "pde_shocks", "trajectory", "sizes")]
-IMPORTED_EARLY = "ignore::pytest.PytestAssertRewriteWarning"  # the pairs have loaded Hypothesis, which is a plugin
 EVERY = {"ode": (pairs, 4), "pde": (pde_pairs, 9)}
 
 
@@ -43,7 +42,9 @@ def record():
                     recorder.source = f"{kind} pair {index} {which}"
                     getattr(family.pair(index), which)()
         for arguments in (["--physverify-matrix", "seeded_bugs/solvers/test_families.py"], TESTS):
-            pytest.main(["-q", "-n0", "-W", IMPORTED_EARLY, *arguments], plugins=[recorder])
+            # Hypothesis's plugin would warn that the pairs have loaded it already.
+            if status := pytest.main(["-q", "-n0", "-W", "ignore", *arguments], plugins=[recorder]):
+                sys.exit(f"pytest ended with status {status}, so the stored ladders are unchanged")
     return recorder.rows
 
 
