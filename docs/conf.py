@@ -22,7 +22,7 @@ autodoc_default_options = {"members": True}
 autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"
 
-pygments_style = "friendly"
+pygments_style = "sphinx"  # its colour for printed output is dark enough to read
 html_theme = "furo"
 html_title = f"{project} {release}"
 html_static_path = ["_site/static"]

@@ -12,7 +12,7 @@ from ._handouts import Watched
 
 
 class Verdict(StrEnum):
-    """The outcome of one check."""
+    """The outcome of one check: PASS, EXACT, FAIL, INCONCLUSIVE, ERROR or SKIP."""
 
     PASS = "PASS"
     EXACT = "EXACT"
@@ -75,7 +75,23 @@ def note(text: str) -> Finding:
 
 @dataclass(frozen=True, repr=False)
 class Result(Watched):
-    """A verdict, its explanation and the numbers behind it. True when the verdict is PASS or EXACT."""
+    """A verdict, its explanation and the numbers behind it. True when the verdict is PASS or EXACT.
+
+    Args:
+        verdict: The outcome.
+        family: The kind of check, such as "mms".
+        name: Tells checks of one family apart.
+        message: The reason in its first line, and then the findings.
+        claimed: The order that was claimed.
+        observed: The order that was measured.
+        studies: The tables of errors behind an order.
+        estimates: The measured values behind a statistical verdict.
+        numbers: Further measurements by name. The names may change in a later release.
+        findings: The parts of the explanation. Each has a `text`, and a `topic` of "table", "cause", "untested" or
+            "note".
+        traceback: That of the exception behind an ERROR.
+        seconds: The time that the check took.
+    """
 
     verdict: Verdict
     family: str = ""
@@ -119,7 +135,14 @@ class Accompanied(Result):
 
 @dataclass(frozen=True)
 class Check:
-    """A check that has not run yet. `run()` returns a `Result`; `budget_s` limits its time."""
+    """A check that has not run yet.
+
+    Args:
+        family: The kind of check, which heads its line in the reports.
+        name: Tells checks of one family apart. It may be empty.
+        run: A function without arguments that returns a `Result`.
+        budget_s: The seconds that it may take. By default, the run's budget.
+    """
 
     family: str
     name: str
