@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import function, probability
+from .._arguments import flag, function, probability
 from .._execution.budget import OutOfTime
 from .._execution.calls import CodeError, Inconclusive
 from .._families import SHARDS
@@ -79,10 +79,8 @@ def mcmc_checks(
     function("log_prob", log_prob)
     if draw is not None:
         function("draw", draw)
-    if not isinstance(reversible, bool | np.bool_):
-        raise TypeError(f"reversible must be True or False, not {reversible!r:.60}")
     model = Model(space_of(x0, states, bounds, period), step, log_prob, draw)
-    subject = _Subject(model, bool(reversible), probability("alpha", alpha), resolve_seed(seed))
+    subject = _Subject(model, flag("reversible", reversible), probability("alpha", alpha), resolve_seed(seed))
     invariance = Check("invariance", name, partial(failing_if_wrong, subject.invariance), budget_s=budget_s)
     if resolve_slow(slow):
         body = Sharded(_SHARDS, (subject.alpha, subject.seed), subject.shard, merge)

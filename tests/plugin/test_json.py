@@ -41,6 +41,12 @@ def test_a_report_of_format_1_still_validates_and_opens():
         document.loads('{"format": 2}')
 
 
+def test_a_stored_report_with_findings_opens_whole():
+    text = FORMAT_1.with_name("report-format-1-findings.json").read_text()
+    strict(text)
+    assert "without forcing it is of order 4" in page.render(document.loads(text))
+
+
 @pytest.mark.parametrize("flags", [(), ("-s",)], ids=["captured", "not captured"])
 def test_standard_output_holds_only_the_report_whatever_prints(pytester, flags):
     pytester.makeconftest("print('on import')")
