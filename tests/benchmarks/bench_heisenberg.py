@@ -11,7 +11,7 @@ import json
 
 from physverify_core.dynamics import load_suite
 
-from .harness import Row, in_child, peer_python
+from .harness import PEAK, Row, in_child, peer_python
 
 KRYLOV = {4: 4, 16: 330, 20: 410}  # by the number of sites
 
@@ -44,7 +44,7 @@ def simulate(instance, times):
     return (squares[: len(times)] + squares[len(times) :]) @ spins
 """
 TIMED = """
-import json, resource, time
+import json, time
 import numpy as np
 stored = json.load(open("physverify_core/dynamics/_data/traces.json"))
 times, seconds = np.array(TIMES), []
@@ -56,13 +56,13 @@ for entry in {"suite": suite, "probe": [probe], "first call": [*suite[:2], probe
     traces = simulate(entry["instance"], times)
     seconds.append(time.process_time() - start)
     assert np.abs(traces - entry["z"]).max() <= 1e-10, np.abs(traces - entry["z"]).max()
-print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
+print(json.dumps([seconds, peak_mib()]))
 """
 
 
 def race(batch):
     """Our seconds and peak MiB, then QuSpin's."""
-    settings = f"BATCH, KRYLOV, TIMES = {batch!r}, {KRYLOV}, {json.dumps(load_suite().times.tolist())}\n"
+    settings = PEAK + f"BATCH, KRYLOV, TIMES = {batch!r}, {KRYLOV}, {json.dumps(load_suite().times.tolist())}\n"
     peer = peer_python("quspin==1.0.1")
     turns = [(in_child(settings + OURS + TIMED), in_child(settings + QUSPIN + TIMED, peer)) for _ in range(3)]
     for runs in zip(*turns, strict=True):

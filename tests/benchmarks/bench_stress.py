@@ -36,11 +36,12 @@ def job(size):
 CHAINS = """
 from dataclasses import replace
 from examples.ising_checkerboard.checkerboard import CheckerboardHeatBath
-from physverify_core.ising import _experiment, _sampler, _small
+from physverify_core._sampling import run_in_sequence
+from physverify_core.ising import _sampler, _small
 def job(size):
     sampler = _sampler.Sampler(CheckerboardHeatBath())
-    experiments = [replace(each, chains=size) for each in _small.moments(sampler.traits, slow=False)]
-    result = _experiment.run_in_sequence(experiments, sampler, 1, 1e-3)
+    experiments = [replace(each, batch=size) for each in _small.moments(sampler.traits, slow=False)]
+    result = run_in_sequence(experiments, sampler, 1, 1e-3)
     assert result.ok or size < 500, result
 """
 DRAWS = """
@@ -50,12 +51,13 @@ def job(size):
     assert check_mean(lambda seed: random.Random(seed).random(), exact=0.5, min_draws=size, max_draws=size)
 """
 ROWS = """
-import io
-from pytest_physverify._cli import tables
+import pathlib, tempfile
+from pytest_physverify._cli import main
 def job(size):
     rows = "".join(f"{h:.12e},{h * h:.12e}\\n" for h in (1e-3 ** (n / size) for n in range(size)))
-    results, _ = tables.judge(tables.read(io.BytesIO(f"h,error\\n{rows}".encode())), 2, tables.Choices())
-    assert all(results)
+    with tempfile.TemporaryDirectory() as folder:
+        (table := pathlib.Path(folder, "table.csv")).write_text(f"h,error\\n{rows}")
+        assert main(["order", str(table), "--p", "2"]) == 0
 """
 OUTPUT = """
 from physverify_core import Program

@@ -4,15 +4,14 @@
 covers the solve and its checks, but not the imports. The memory is the peak of the whole process.
 """
 
-from .harness import Row, in_child
+from .harness import PEAK, Row, in_child
 
 FRAME = """
-import json, resource, sys, time
+import json, time
 from physverify_core import manufacture
 start = time.process_time()
 manufacture({problem}, has_source=False)
-seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(json.dumps([seconds, peak / 2 ** (20 if sys.platform == "darwin" else 10)]))
+print(json.dumps([time.process_time() - start, peak_mib()]))
 """
 SQUARE = "{'x': (0, 1), 'y': (0, 1)}"
 PROBLEMS = {
@@ -33,6 +32,6 @@ PROBLEMS = {
 def measure():
     rows = []
     for what, problem in PROBLEMS.items():
-        seconds, megabytes = in_child(FRAME.format(problem=problem))
+        seconds, megabytes = in_child(PEAK + FRAME.format(problem=problem))
         rows += [Row(what, seconds, "the target", 3, at_most=1), Row(what, megabytes, "the target", 500, "MB", 1)]
     return rows

@@ -14,6 +14,13 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[2]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
+# Code for a child: its own peak, on Linux. `ru_maxrss` would start at the size of the process that started it.
+PEAK = """
+def peak_mib():
+    with open("/proc/self/status") as status:
+        return int(status.read().partition("VmHWM:")[2].split()[0]) / 1024
+"""
+
 
 class Row(NamedTuple):
     """One line of results/performance.md. The target is met when ours / baseline is at most `at_most`."""
