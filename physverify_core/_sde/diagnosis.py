@@ -162,7 +162,7 @@ def _slips_in_entries(equation: Equation, covariance: Reading, stated: Array) ->
         return said
     _, i, j = covariance.worst(stated)
     pair, entry = f"y{equation.entry(min(i, j))} and y{equation.entry(max(i, j))}", covariance.part(i, j)
-    if entry.fits(np.sign(entry.value) * np.sqrt(expected[:, i] * expected[:, j])):
+    if entry.fits(np.copysign(np.sqrt(expected[:, i] * expected[:, j]), entry.value)):
         return [f"one noise is shared by {pair}: each has the right variance, but they need draws of their own"]
     if entry.fits(0 * expected[:, i]):
         return [f"the code's noises in {pair} are independent, but they are stated to be correlated"]
