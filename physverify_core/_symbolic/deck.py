@@ -72,12 +72,13 @@ def _sum(terms: list[tuple[str, ...]]) -> str:
     """With common factors taken out, the longest first: muParser reads only 20,000 characters."""
     texts = []
     while terms:
-        counts = Counter(factor for term in terms for factor in term if not factor.startswith("-"))
+        # A term may hold one text twice: to SymPy, sin(2*x) and sin(2.0*x) are different factors.
+        counts = Counter(factor for term in terms for factor in dict.fromkeys(term) if not factor.startswith("-"))
         common = max(counts, key=lambda factor: (counts[factor] - 1) * len(factor), default="")
         if counts[common] <= 1:
             texts += ["*".join(term) or "1" for term in terms]
             break
-        inside = [tuple(factor for factor in term if factor != common) for term in terms if common in term]
+        inside = [term[: (at := term.index(common))] + term[at + 1 :] for term in terms if common in term]
         texts.append(f"{common}*({_sum(inside)})")
         terms = [term for term in terms if common not in term]
     return texts[0] + "".join(text if text.startswith("-") else f"+{text}" for text in texts[1:])

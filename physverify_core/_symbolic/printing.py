@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 import sympy
+from sympy.printing.c import C99CodePrinter
+from sympy.printing.codeprinter import CodePrinter
+from sympy.printing.fortran import FCodePrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from .computed import is_computed
 from .notation import ENTRY, LIST
-from .tree import DIFF, Expr, Larger, Sign, Smaller, nodes, plain, rebuild
+from .tree import DIFF, Expr, Sign, nodes, plain, rebuild
 
 _SPELLING = {"Magnitude": "abs", "Sign": "sign", "Larger": "max", "Smaller": "min"}
+_FORTRAN_2008 = {name: name for name in ("asinh", "acosh", "atanh", "erfc", "gamma")}  # which SymPy does not know
+_DIGITS = 17  # all those of a double; Fortran would get 15
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
@@ -36,6 +40,11 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return f"{_SPELLING.get(expr.func.__name__, expr.func.__name__)}({','.join(args)})"
 
 
+class _Fortran(FCodePrinter):  # type: ignore[misc]
+    # SymPy's own evaluates the function again, and prints x*abs(exp(x) + 1) as x*exp(x) + 1.
+    _print_Function = CodePrinter._print_Function
+
+
 def show(expr: Expr) -> str:
     """`expr` as one would write it in an equation."""
     return str(_Text().doprint(expr))
@@ -44,9 +53,10 @@ def show(expr: Expr) -> str:
 def to_c(name: str, expr: Expr, variables: Sequence[Expr]) -> str:
     """A C99 function of doubles."""
     args, steps, value = _program(name, expr, variables)
-    lines = [f"    const double {step} = {sympy.ccode(part)};" for step, part in steps]
+    printer = C99CodePrinter()
+    lines = [f"    const double {step} = {_code(printer, part)};" for step, part in steps]
     head = f"double {name}({', '.join(f'double {arg}' for arg in args)})"
-    return "\n".join(["#include <math.h>", "", head, "{", *lines, f"    return {sympy.ccode(value)};", "}", ""])
+    return "\n".join(["#include <math.h>", "", head, "{", *lines, f"    return {_code(printer, value)};", "}", ""])
 
 
 def to_fortran(name: str, expr: Expr, variables: Sequence[Expr]) -> str:
@@ -55,8 +65,9 @@ def to_fortran(name: str, expr: Expr, variables: Sequence[Expr]) -> str:
     listed = ", ".join(args)
     lines = ["implicit none", f"double precision, intent(in) :: {listed}", f"double precision :: {name}"]
     lines += [f"double precision :: {step}" for step, _ in steps]
-    for target, part in [*steps, (name, value)]:
-        lines += sympy.fcode(part, assign_to=str(target), source_format="free", standard=2008).splitlines()
+    printer = _Fortran({"source_format": "free", "standard": 2008, "user_functions": _FORTRAN_2008})
+    for target, part in [*steps, (sympy.Symbol(name), value)]:
+        lines += _code(printer, part, target).splitlines()
     body = [f"  {line}" for line in lines]
     return "\n".join([f"elemental function {name}({listed})", *body, f"end function {name}", ""])
 
@@ -82,20 +93,35 @@ def _program(name: str, expr: Expr, variables: Sequence[Expr]) -> tuple[list[str
     args = [str(variable) for variable in variables]
     if not all(map(legal.fullmatch, args)) or len({word.lower() for word in [*args, name]}) <= len(args):
         args = [f"arg{i}_" for i in range(len(args))]
-    swaps: dict[Any, Any] = dict(zip(variables, sympy.symbols(args, real=True), strict=True))
-    swaps |= {node: sympy.Float(node, 17) for node in nodes(expr) if node.is_Float}  # Fortran would get 15 digits
-    steps, (value,) = sympy.cse(expr.xreplace(swaps), sympy.numbered_symbols("part_", real=True), order="none")
-    return args, [(step, _printable(part)) for step, part in steps], _printable(value)
+    named = expr.xreplace(dict(zip(variables, sympy.symbols(args, real=True), strict=True)))
+    shared, (value,) = sympy.cse(named, sympy.numbered_symbols("part_", real=True), order="none")
+    steps, conditions = [], dict[Expr, Expr]()
+    for step, part in shared:
+        if isinstance(part, sympy.Expr):
+            steps.append((step, _printable(part.xreplace(conditions))))
+        else:  # a condition of a Piecewise, which is no double
+            conditions[step] = part.xreplace(conditions)
+    return args, steps, _printable(value.xreplace(conditions))
 
 
 def _printable(expr: Expr) -> Expr:
-    """SymPy's Fortran takes sign for a complex function, and max, min and atan2 refuse whole numbers."""
+    """Every number as a double: whole ones overflow, Fortran will not mix the two, and M_PI is not standard C."""
 
     def build(node: Expr, args: list[Expr]) -> Expr:
-        if node.func == Sign:
+        if node.is_Number or node.is_NumberSymbol:
+            return sympy.Float(float(node), _DIGITS)
+        if node.func == Sign:  # SymPy's Fortran takes it for a complex function
             return sympy.Piecewise((1.0, args[0] > 0), (-1.0, args[0] < 0), (0.0, True))
-        if node.func in (Larger, Smaller, sympy.atan2):
-            return node.func(*(sympy.Float(arg, 17) if arg.is_Rational else arg for arg in args), evaluate=False)
+        if node.is_Pow and node.exp.is_Rational:  # a negative base needs a whole exponent
+            return args[0] ** node.exp
         return node if tuple(args) == node.args else node.func(*args)
 
     return plain(rebuild(expr, build))
+
+
+def _code(printer: CodePrinter, expr: Expr, target: Expr = None) -> str:
+    try:
+        return str(printer.doprint(expr, target))
+    except NotImplementedError as error:
+        function = str(error).splitlines()[0].rpartition(" ")[2]
+        raise ValueError(f"this language has no {function}: hand over an array of the values on your grid") from None

@@ -1,6 +1,7 @@
 """Reading equations, and printing what comes of them."""
 
 import ctypes
+import math
 import random
 import re
 import shutil
@@ -149,6 +150,30 @@ def test_fuzz_with_any_text(text):
 
 
 AWKWARD = "diff(u,t) = diff(max(u,2)*diff(u,x),x) - sign(u - 2)*abs(u)^1.5/3 + sqrt(2)*pi*(1 - u)^3.0 + 1/u + 1e-30*u"
+# Each is a trap for a printer, with its value at POINT.
+TRAPS = {
+    "sin(x)*abs(exp(-x) + 1) - x/abs(x**2 + 1)": np.sin(0.3) * (np.exp(-0.3) + 1) - 0.3 / 1.09,
+    "sin(2*x)*sin(2.0*x) + 4*sin(2*x) + exp(-x)*exp(-1.0*x)": np.sin(0.6) ** 2 + 4 * np.sin(0.6) + np.exp(-0.6),
+    "diff(2**x, x) + (x - 1)**3": 2**0.3 * np.log(2) - 0.343,
+    "asinh(x) + acosh(1 + y) + atanh(t)": np.arcsinh(0.3) + np.arccosh(1.8) + np.arctanh(0.4),
+}
+
+
+def source_of(text):
+    return case_of(f"diff(u,t) + {text} = 0", solution=0).source
+
+
+@pytest.mark.parametrize("text", TRAPS)
+def test_a_deck_holds_the_same_function(text):
+    names = vars(math) | dict(zip("xyt", POINT, strict=True))
+    assert eval(source_of(text).to_text().replace("^", "**"), names) == pytest.approx(TRAPS[text], rel=1e-12)
+
+
+def test_a_function_that_the_language_lacks_is_named():
+    exact = case_of("diff(u,t) = 0", solution=sympy.besselj(0, x)).exact
+    for printed in (exact.to_c, exact.to_fortran):
+        with pytest.raises(ValueError, match="no besselj: hand over an array"):
+            printed("f")
 
 
 @pytest.mark.parametrize(("compiler", "suffix"), [("cc", "c"), ("gfortran", "f90")])
@@ -161,6 +186,11 @@ def test_compiled_functions_give_the_same_numbers(tmp_path, compiler, suffix):
         "g": case.exact,
         "h": case.derivative("x"),
         "k": case_of("diff(u,t) = 0", solution=1).source,
+        "large": case_of("diff(u,t) = diff(u,x,6)", solution="sin(10000*x)").source,
+        "pieces": case_of(
+            "diff(u,t) + diff(u,x) = u", solution=sympy.Piecewise((sympy.erfc(x), x > 0.5), (1, True))
+        ).source,
+        **{f"trap{index}": source_of(text) for index, text in enumerate(TRAPS)},
     }
     code = tmp_path / f"case.{suffix}"
     code.write_text("".join(f.to_c(name) if suffix == "c" else f.to_fortran(name) for name, f in fields.items()))
