@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._execution.calls import CodeError, call
-from .._sampling import Wrong
+from .._sampling import Wrong, snapped
 from .space import Space, State
 
 _STEP, _LOG_PROB, _DRAW = "step(x, rng)", "log_prob(x)", "draw(rng)"
@@ -94,7 +94,7 @@ class Model:
             raise CodeError(f"{what} must return the state alone, as real numbers like x0, not {value!r:.60}")
         if array.shape != self.space.shape and not array.size == self.space.size == 1:
             raise CodeError(f"{what} returned shape {array.shape}, but a state has the shape of x0, {self.space.shape}")
-        return array.ravel()
+        return array.ravel() if self.space.values is None else snapped(array.ravel(), self.space.values)
 
     def _fault(self, x: State, new: Any) -> str:
         """What makes `x` no state. Only the entries `new` are in doubt."""

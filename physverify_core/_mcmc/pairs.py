@@ -16,6 +16,8 @@ from .space import Space, State
 # A code that sums its energy in float32 is off by a few of these times the size of log_prob. Only a temperature that
 # fits every pair is failed for less than that, or for less than the floor.
 _SINGLE, _FLOOR = 4 * float(np.finfo(np.float32).eps), 1e-4
+# That size is no excuse for more: log_prob may hold any constant, and rounding as coarse as this is a fault itself.
+_CEILING = 1e-2
 _ROUND_OFF = 16
 _KNOWN_TEMPERATURES = {
     0.5: "every energy counted twice, as when each bond is summed from both its ends",
@@ -54,7 +56,7 @@ class Pair:
         """The gap between the two flows beyond their errors, as a share of the larger, at the power `beta`."""
         one, other = math.exp(min(-beta * self.gain, 0)), math.exp(min(beta * self.gain, 0))
         flows = one * self.there.p, other * self.back.p
-        round_off = _ROUND_OFF * self.eps * max(map(abs, self.logs)) * max(flows)
+        round_off = _ROUND_OFF * self.eps * max(1, *map(abs, self.logs)) * max(flows)
         gap = abs(flows[0] - flows[1]) - one * self.there.error - other * self.back.error - round_off
         return gap / max(flows) if gap > 0 else 0.0
 
@@ -79,7 +81,7 @@ class Pair:
 
 def leeway(log_prob: float) -> float:
     """The relative error in a probability that single precision explains."""
-    return max(_FLOOR, _SINGLE * abs(log_prob))
+    return min(max(_FLOOR, _SINGLE * abs(log_prob)), _CEILING)
 
 
 def fitted_power(pairs: Sequence[Pair]) -> float | None:
@@ -170,7 +172,8 @@ def balanced(space: Space, pairs: Sequence[Pair], classes: int = 0) -> Result:
     numbers = {"pairs": float(len(pairs))}
     message = f"{len(pairs):,} pairs of states are in detailed balance"
     if classes:
-        message = f"the flows into and out of {classes:,} states are equal without detailed balance, and {message}"
+        flows = f"the flows into and out of {classes:,} states are equal without detailed balance"
+        message = f"{flows}, and {message}" if pairs else flows
     if worst:
         message += f" to {worst:.1g}, which single precision explains"
     elif not classes and math.isfinite(blur := min(pair.blur() for pair in pairs)):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._sampling import Floats
+from .._sampling import Floats, snapped
 
 State = NDArray[Any]
 
@@ -117,6 +117,7 @@ def space_of(x0: object, states: object, bounds: object, period: object) -> Spac
     if states is not None and (bounds is not None or period is not None):
         raise ValueError("states= lists discrete values, and bounds= and period= describe real ones: give one kind")
     values = None if states is None else _values(states, start)
+    start = start if values is None else _among(values, start)
     dtype = values.dtype if values is not None else start.dtype if start.dtype.kind == "f" else np.dtype(float)
     lower, upper = _bounds(bounds, start.shape)
     periods = _periods(period, start.shape)
@@ -148,10 +149,14 @@ def _values(states: object, start: State) -> State:
     if len(values) > MOST_VALUES:
         raise ValueError(f"states lists more than {MOST_VALUES:,} values, which is the limit: test a smaller range")
     own = values.astype(start.dtype)
-    values = own if start.dtype.kind == "f" or (own == values).all() else values
+    return np.unique(own if start.dtype.kind == "f" or (own == values).all() else values)
+
+
+def _among(values: State, start: State) -> State:
+    start = snapped(start, values)
     if not (known := np.isin(start, values)).all():
         raise ValueError(f"x0 must be a valid state, but it holds {start[~known].flat[0]}, which is not in states=")
-    return np.unique(values)
+    return start
 
 
 def _bounds(bounds: Any, shape: tuple[int, ...]) -> tuple[Floats, Floats]:

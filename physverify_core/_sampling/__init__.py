@@ -7,6 +7,7 @@ from .mean import check_mean
 from .seeds import distinct_seeds
 from .sequential import Outcome, decide, report
 from .shards import Sharded, slow_budget
+from .values import snapped
 
 __all__ = [
     "Comparison",
@@ -27,4 +28,5 @@ __all__ = [
     "run_in_sequence",
     "run_shard",
     "slow_budget",
+    "snapped",
 ]

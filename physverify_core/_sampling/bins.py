@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from .._execution.calls import CodeError, call
 from .comparison import Floats
 from .experiment import Wrong
+from .values import snapped
 
 _TAILS = (1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0.025)
 _LEVELS = (*_TAILS, *(k / 20 for k in range(1, 20)), *(1 - tail for tail in reversed(_TAILS)))
@@ -29,8 +30,6 @@ _ROUND_OFF = 1e-7
 _NEGLIGIBLE, _MOST_STRIDES = 1e-6, 300
 # A function that stays further than this from 0 or from 1 is no distribution function.
 _UNREACHED = 0.01
-# A sample is a value of a table if it is off by less than this share of the gap to the next: 3 * 0.1 is 0.3.
-_SAME = 1e-6
 
 # Gives a few samples that are used for nothing else.
 Pilot = Callable[[], NDArray[Any]]
@@ -97,11 +96,7 @@ class _Categories(Bins):
         keys = np.array(self.values)
         if (keys.dtype.kind == "U") != (samples.dtype.kind == "U"):
             raise CodeError(f"draw gave {samples[0].item()!r}, but the values in exact are like {self.values[0]!r}")
-        if samples.dtype.kind == "f":
-            gap = np.diff(keys.astype(float)).min(initial=1.0)
-            matches = abs(samples[:, None] - keys.astype(samples.dtype)) <= _SAME * gap
-        else:
-            matches = samples[:, None] == keys
+        matches = snapped(samples, keys)[:, None] == keys
         return np.where(matches.any(1), matches.argmax(1), len(keys))
 
     def members(self) -> NDArray[np.bool_]:
@@ -109,6 +104,25 @@ class _Categories(Bins):
 
     def run_labels(self) -> list[str]:
         return [f"up to {value!r}" for value in self.values[1:-1]] if self.ordered else []
+
+
+class _Pooled(Bins):
+    """Ranges of a table's values, which are too many for a bin each."""
+
+    def __init__(self, table: dict[Any, float]) -> None:
+        self.values = values = np.array(list(table), float)
+        below = np.cumsum(list(table.values()))
+        picked = np.unique(np.searchsorted(below, _LEVELS).clip(max=len(values) - 1))
+        complete = below[-1] > 1 - _ROUND_OFF
+        possible = values[np.array(list(table.values())) > 0]
+
+        def impossible(samples: NDArray[Any]) -> Any:
+            return ~np.isin(samples, possible) & (complete | ((values[0] < samples) & (samples < values[-1])))
+
+        super().__init__(values[picked].tolist(), below[picked].clip(max=1).tolist(), impossible)
+
+    def index(self, samples: NDArray[Any]) -> NDArray[np.intp]:
+        return super().index(snapped(samples, self.values))
 
 
 def bins_of(exact: Any) -> Callable[[Pilot], Bins]:
@@ -144,16 +158,7 @@ def _table(exact: Mapping[Any, Any]) -> dict[Any, float]:
 def _from_table(table: dict[Any, float]) -> Bins:
     if len(table) <= _MOST_VALUES or isinstance(next(iter(table)), str):
         return _Categories(table)
-    values, below = np.array(list(table), float), np.cumsum(list(table.values()))
-    picked = np.unique(np.searchsorted(below, _LEVELS).clip(max=len(values) - 1))
-    complete = below[-1] > 1 - _ROUND_OFF
-    possible = values[np.array(list(table.values())) > 0]
-
-    def impossible(samples: NDArray[Any]) -> Any:
-        known = np.isin(samples, possible.astype(samples.dtype if samples.dtype.kind == "f" else float))
-        return ~known & (complete | ((values[0] < samples) & (samples < values[-1])))
-
-    return Bins(values[picked].tolist(), below[picked].clip(max=1).tolist(), impossible)
+    return _Pooled(table)
 
 
 def _from_scipy(exact: Any, pilot: Pilot) -> Bins:

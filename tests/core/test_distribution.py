@@ -92,3 +92,14 @@ def test_a_mean_does_not_wait_for_a_rare_bin(trials, rare):
     assert result
     assert "mean[2] is too rare" in result.message
     assert check_mean(histogram([0.6, 0.39, 0.01]), exact=exact).verdict == "FAIL"
+
+
+@pytest.mark.parametrize(("spins", "dtype"), [(30, np.float32), (50, float), (50, np.float32)])
+def test_a_table_s_values_are_matched_to_round_off(spins, dtype):
+    exact = {(2 * up - spins) / spins: stats.binom(spins, 0.5).pmf(up) for up in range(spins + 1)}
+
+    def magnetisation(shift):
+        return lambda seed: sampler("binomial", spins, 0.5)(seed).astype(dtype) * dtype(2 / spins) - 1 + shift
+
+    assert check_distribution(magnetisation(0), exact=exact)
+    assert check_distribution(magnetisation(1e-4), exact=exact).verdict == "FAIL"

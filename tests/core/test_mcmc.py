@@ -361,3 +361,46 @@ def test_a_broken_step_gets_the_same_verdict_from_every_check(step, arguments, v
 def test_bad_arguments(option):
     with pytest.raises((ValueError, TypeError), match=next(iter(option))):
         mcmc_checks(swap, **{"log_prob": quartic, "x0": [1, 1]} | option)
+
+
+@pytest.mark.parametrize("constant", [0, 1e6])
+def test_a_constant_in_log_prob_hides_no_missing_jacobian(constant):
+    def log_prob(x):
+        return constant - (x - 50) ** 2 / 8
+
+    def stretch(x, rng):
+        y = x * math.exp(0.3 * rng.normal())
+        return y if math.log(rng.random()) < log_prob(y) - log_prob(x) else x
+
+    assert one("balance", stretch, log_prob=log_prob, x0=50.0, bounds=(0, None)).verdict == "FAIL"
+
+
+def test_a_large_energy_in_single_precision_is_no_fault():
+    def log_prob(x):
+        return -1e4 - x**2 / 2
+
+    def walk(x, rng):
+        y = x + rng.normal()
+        return y if math.log(rng.random()) < float(np.float32(log_prob(y)) - np.float32(log_prob(x))) else x
+
+    assert one("balance", walk, log_prob=log_prob, x0=0.0).verdict == "PASS"
+
+
+def test_states_are_matched_to_round_off():
+    angles = np.linspace(0, 2 * np.pi, 6, endpoint=False)
+    assert angles[5] != 2 * np.pi * 5 / 6
+
+    def turn(x, rng):
+        y = 2 * np.pi * rng.integers(6) / 6
+        return y if rng.random() < math.exp(math.cos(y) - math.cos(x)) else x
+
+    assert one("balance", turn, log_prob=math.cos, x0=2 * np.pi * 5 / 6, states=angles).verdict == "EXACT"
+
+
+def test_a_negative_zero_is_no_second_state():
+    def cycle(x, rng):
+        """Uniform on three values, and not reversible. Its zero has either sign."""
+        y = (x + 2) % 3 - 1
+        return -y if rng.random() < 0.25 else y
+
+    assert one("balance", cycle, log_prob=lambda x: 0.0, x0=1.0, states=(-1, 0, 1)).verdict == "EXACT"
