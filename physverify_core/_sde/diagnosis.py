@@ -162,6 +162,8 @@ def _slips_in_entries(equation: Equation, covariance: Reading, stated: Array) ->
         return said
     _, i, j = covariance.worst(stated)
     pair, entry = f"y{equation.entry(min(i, j))} and y{equation.entry(max(i, j))}", covariance.part(i, j)
+    if entry.fits(-stated[:, i, j]):
+        return [f"the correlation of the noises in {pair} has the wrong sign"]
     if entry.fits(np.copysign(np.sqrt(expected[:, i] * expected[:, j]), entry.value)):
         return [f"one noise is shared by {pair}: each has the right variance, but they need draws of their own"]
     if entry.fits(0 * expected[:, i]):

@@ -70,6 +70,8 @@ def read_rates(bench: Bench, memory: Memory, found: Finished) -> tuple[Reading, 
     covariance = _extrapolated(np.array([[pair[1] for pair in level] for level in rates]))
     sizes = at_sites(probe, lambda site: site.scales.size / site.scales.tau)
     spreads = at_sites(probe, lambda site: np.outer(site.scales.spread, site.scales.spread) / site.scales.tau)
+    # Round-off in a mean of 0 grows as 1 / h too, and must not be read as a power.
+    mean = mean._replace(steps=mean.steps * (abs(mean.steps) > blur * sizes))
     return _blurred(mean, share, sizes), _blurred(covariance, share, spreads)
 
 

@@ -16,6 +16,7 @@ from .bench import Bench
 from .equation import Array
 from .levels import Errors, as_sample
 from .rules import REPLICATES, cubature
+from .scales import is_regular_in_time
 from .sites import Place, Site
 from .steps import Window, take_steps
 from .survey import FIRM_DRAW
@@ -92,6 +93,8 @@ def _ignored_start(bench: Bench) -> str:
 def _wrong_end_time(bench: Bench) -> str:
     """With dt = t_end / (n_steps + 1) the steps are all there, but a long run is a step short in time."""
     code, site = bench.subject.code, bench.home
+    if not is_regular_in_time(code.equation, 0.0, site.y, site.scales):  # the first step is then unlike the others
+        return ""
     h, table = site.scales.tau * _QUIET_STEP / _MOST_STEPS, np.zeros(code.shape(4 * _MOST_STEPS))
     half, whole = (
         (code.attempt(site.y, h, n, table) - site.y) / site.scales.size for n in (_MOST_STEPS, 2 * _MOST_STEPS)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from .._execution.calls import Inconclusive
 from .._order import Trend
 from .._results import Finding, Result, Verdict, explained, untested
@@ -30,7 +32,16 @@ def result_of(bench: Bench, found: Local, passed: str = "") -> Result:
     return replace(result, claimed=worst.p, observed=observed, studies=tuple(each.ladder.study() for each in found))
 
 
+def at_rest(bench: Bench, found: Local) -> list[int]:
+    """The components that nothing moves at any site, as for a population of 0. Any coefficients keep them there."""
+    equation, sites = bench.subject.equation, {site for probe, _ in found for site in probe.sites}
+    moves = np.any([abs(equation.drift(s.t, s.y)) + equation.amplitudes(s.t, s.y) for s in sites], axis=0)
+    return [i for i, moving in enumerate(moves) if not moving]
+
+
 def _passed(bench: Bench, found: Local, words: str) -> Result:
+    if len(at_rest(bench, found)) == bench.subject.equation.d:
+        raise Inconclusive("the drift and the diffusion are 0 at every state that the run reaches: try another y0")
     resolution = max(min(s.error + s.noise for s in ladder.samples if s.error >= 0) for _, ladder in found)
     states = len({site.y.tobytes() for probe, _ in found for site in probe.sites})
     how = " by sampling" * any(probe.rule.sampled for probe, _ in found)

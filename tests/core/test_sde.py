@@ -474,3 +474,36 @@ def test_nan_fails():
 def test_bad_arguments_are_refused_at_once(changed, words):
     with pytest.raises(ValueError, match=words):
         sde_checks(milstein, **CUBIC | {"weak": 1} | changed)
+
+
+def test_an_absorbing_start_tests_nothing():
+    extinct = model(lambda t, y: y, lambda t, y: y, [0.0])
+    found = results(euler(extinct, drift=lambda t, y: 2 * y), extinct, weak=2, strong=1.5)
+    assert [found[family].verdict for family in ("equation", "weak", "strong")] == ["INCONCLUSIVE"] * 3
+
+
+def test_a_component_that_never_moves_is_named():
+    no_prey = model(lambda t, y: y * [-1, 1 - y[0]], lambda t, y: np.array([1, 0.3 * y[1]]), [1.0, 0.0])
+    (gap,) = passes(euler(no_prey), no_prey, weak=1)["equation"].findings
+    assert (gap.topic, "never moves y[1] from" in gap.text) == ("untested", True)
+
+
+def test_a_force_that_switches_on_at_once_is_no_lost_step():
+    square = model(lambda t, y: 20 * np.sign(np.sin(7 * t)) - y, lambda t, y: [1.0], [0.0], t_end=3.0)
+    assert results(euler(square), square, weak=1)["run"]
+
+
+def test_a_noise_that_lost_its_sign_is_not_called_shared():
+    reaction = model(lambda t, y: y[0] * np.array([-2, 2]), lambda t, y: y[0] ** 0.5 * np.array([[-1], [1]]), [90, 9.0])
+    unsigned = euler(reaction, diffusion=lambda t, y: abs(reaction["diffusion"](t, y)))
+    fails("equation", "has the wrong sign", unsigned, reaction, weak=1)
+
+
+def test_round_off_in_a_drift_of_zero_is_no_missing_dt():
+    def ito(y, t_end, n_steps, noise):
+        for dW in noise.dW[:, 0]:
+            y = y + y * dW
+        return y
+
+    driftless = model(lambda t, y: 0 * y, lambda t, y: y, 1.6, calculus="stratonovich")
+    fails("equation", "reads the equation as Ito's", ito, driftless, weak=1)
