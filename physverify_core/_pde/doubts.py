@@ -123,7 +123,8 @@ def _copies_the_solution(runs: Runs, ladders: Ladders) -> str:
     So `case.exact` is nudged inside the box, where an honest code does not read it. The error must then show the nudge.
     """
     problem, ladder = runs.problem, ladders.deciding
-    too_good = ladder.trend == Trend.EXACT or min(ladder.orders[:2]) > ladder.p + _TOO_GOOD or ladder.p == SPECTRAL
+    exact = any(each.trend == Trend.EXACT for each in ladders)
+    too_good = exact or min(ladder.orders[:2]) > ladder.p + _TOO_GOOD or ladder.p == SPECTRAL
     if problem.evolving and not too_good:
         return ""
     first, last = ladder.ns[0], ladder.ns[-1 if too_good else -2]
@@ -131,18 +132,19 @@ def _copies_the_solution(runs: Runs, ladders: Ladders) -> str:
     nudged = {field: expr + sizes[field] * bump(problem) for field, expr in runs.case._solution.items()}
     other = runs.on(Case(problem, nudged, runs.case._sources))
 
-    def response(n: int) -> float:
-        return max(NORMS["max"](other[n][f].error - runs[n][f].error) / sizes[f] for f in problem.fields)
+    def response(n: int, field: str) -> float:
+        return NORMS["max"](other[n][field].error - runs[n][field].error) / sizes[field]
 
-    if (fine := response(last)) < _NIL:
+    fine, field = min((response(last, field), field) for field in problem.fields)
+    if fine < _NIL:
         return (
-            "the result copies case.exact and does not change with case.source, so nothing was tested: "
-            "take from case.exact only the initial and boundary values"
+            f"the result{problem.of(field)} copies case.exact and does not change with case.source, so it was not "
+            "tested: take from case.exact only the initial and boundary values"
         )
-    if fine < _FAINT and fine < _FADING * response(first):
+    if fine < _FAINT and fine < _FADING * response(first, field):
         return (
-            f"at n = {last} the code undoes only {fine:.1%} of a change in case.exact inside the box, so its small "
-            "error proves nothing: do not start an iteration from case.exact, and let it converge"
+            f"at n = {last} the code undoes only {fine:.1%} of a change in case.exact{problem.of(field)} inside the "
+            "box, so its small error proves nothing: do not start an iteration from case.exact, and let it converge"
         )
     return ""
 

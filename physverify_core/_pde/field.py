@@ -139,7 +139,9 @@ class Field:
 
     @cached_property
     def _volume(self) -> Tape:
-        return Tape([self._problem.frame.volume], self._variables[: self._dimensions])
+        """The Jacobian, then the length of a unit step in each coordinate."""
+        frame = self._problem.frame
+        return Tape([frame.volume, *(frame.scales[i] for i in frame.slots(1))], self._variables[: self._dimensions])
 
     @cached_property
     def _dtype(self) -> type:
@@ -186,7 +188,10 @@ class Field:
         points = [x[..., None] + w[..., None] * o for x, w, o in zip(space, sizes, offsets, strict=True)]
         if self._problem.frame.is_curved:
             # A face on an axis has no area. The least weight leaves it a plain average.
-            weights = weights * np.maximum(np.abs(self._volume.quietly(*points)[0]), _LEAST_VOLUME)
+            size, *scales = map(np.abs, self._volume.quietly(*points))
+            for width, scale in zip(sizes, scales, strict=True):  # a face has no extent along its normal
+                size = size / np.where((width[..., None] == 0) & (scale > 0), scale, 1.0)
+            weights = weights * np.maximum(size, _LEAST_VOLUME)
             weights /= weights.sum(axis=-1, keepdims=True)
         return _Prepared(self._evaluator.prepare(*points), weights)
 

@@ -157,7 +157,8 @@ def _read(what: str, every: Mapping[Any, Any], case: Case, key: str) -> tuple[li
     layout = f"(({', '.join(problem.domain)}{',' * (len(problem.domain) == 1)}), values)"
     if not isinstance(returned, tuple | list) or len(returned) not in (2, 3):
         raise CodeError(f"{what} returned {_kind(returned)}, but it must return {layout}")
-    if returned[2:] and len(problem.domain) > 1 and _shape(returned[0]) == _shape(returned[1]) is not None:
+    alike = _shape(returned[0]) == _shape(returned[1]) == _shape(returned[-1]) is not None
+    if returned[2:] and len(problem.domain) > 1 and alike:
         raise CodeError(f"{what} returned three arrays: put the coordinates in a tuple, as in {layout}")
     values = as_numbers(what, returned[1])
     if set(leading) == {1} and values.ndim == 1:  # in one dimension, a gradient may come as a plain array

@@ -19,7 +19,7 @@ from .case import Case, sources_of
 from .demands import violation
 from .diagnosis import largest_error
 from .output import Output
-from .problem import Problem, T
+from .problem import Problem, Solution, T
 from .runs import Runs, Steps
 from .solutions import band
 from .study import measure
@@ -47,9 +47,12 @@ def declared_patch(study: Runs, patch: Case) -> Result:
         runs.steps = Steps(runs.claim, runs.case)
     levels = _grids(runs, thorough=True)
     outputs = {(n, field): output for n in levels for field, output in runs[n].items()}
-    allowed = max(_allowance(runs, output) + output.noise / output.scale for output in outputs.values())
-    n, field = max(outputs, key=lambda key: np.nan_to_num(outputs[key].share, nan=math.inf))
-    worst = outputs[n, field].share
+    # Round-off spreads from field to field. Printed digits do not, and a constant such as 1.225 only looks printed.
+    shared = max(_allowance(runs, output) for output in outputs.values())
+    limits = {f: shared + max(outputs[n, f].noise / outputs[n, f].scale for n in levels) for _, f in outputs}
+    shares = {key: np.nan_to_num(output.share, nan=math.inf) for key, output in outputs.items()}
+    n, field = max(shares, key=lambda key: (shares[key] > limits[key[1]], shares[key]))
+    worst, allowed = outputs[n, field].share, limits[field]
     if worst <= allowed:
         message = f"reproduced to {worst:.0e} of its size at n = {', '.join(map(str, levels))}"
         return Result(Verdict.EXACT, message=message, numbers={"error": worst})
@@ -161,12 +164,18 @@ def _summed_clock(times: set[float], t_end: float) -> float | None:
     return None
 
 
-def _ramp(problem: Problem) -> Case:
+def _rising(problem: Problem, unlike: bool = False) -> Solution:
     solution = {}
-    for field in problem.fields:
+    for count, field in enumerate(problem.fields, 1):
         middle, half = band(problem, field)
-        rise = half / 2 * T / problem.t_end if field in problem.evolving else 0
+        order, share = problem.evolving.get(field, 0), T / problem.t_end
+        rise = half / 2 * (share**order / count if unlike else share) if order else 0
         solution[field] = sympy.Float(middle + half / 4) + rise
+    return solution
+
+
+def _ramp(problem: Problem) -> Case:
+    solution = _rising(problem)
     try:
         if unmet := violation(problem, solution):
             raise SkipCheck(f"the end time is read from u = t, which this problem does not allow: {unmet}")
@@ -192,7 +201,9 @@ def _lateness(ramp: Runs, n: int) -> _Lateness:
 def _is_the_clock(ramp: Runs, reading: _Lateness) -> bool:
     """A reaction term also leaves a uniform error, but a far smaller one in a far shorter run."""
     problem = ramp.problem
-    if all(np.allclose(row, row[0], rtol=_LEAST_ALLOWED, atol=0) for row in problem.probe(ramp.case._sources.values())):
+    # Damping and exchange leave a constant source on the ramp. On unlike powers of t, only the top derivatives do.
+    sources = problem.probe(sources_of(problem, _rising(problem, unlike=True)).values())
+    if all(np.allclose(row, row[0], rtol=_LEAST_ALLOWED, atol=0) for row in sources):
         return True
     try:
         short = _lateness(ramp.on(_ramp(replace(problem, t_end=(problem.t_end or 0.0) / _SHORTENING))), reading.n).share

@@ -37,11 +37,11 @@ class Plane(NamedTuple):
         return [math.prod((x - b) / (a - b) for b in self.nodes if b != a) for a in self.nodes]
 
     def troubles(self, expr: Expr) -> bool:
-        """Whether `expr` divides by this coordinate, or has a kink in it."""
+        """Whether `expr` divides by this coordinate, or has a kink or a jump in it."""
         own = {symbol(self.direction)}
         if self.is_axis:
             return any(_vanishes_on_axis(node, self.direction) for node in nodes(expr))
-        return any(node.func == Magnitude and holds(node, own) for node in nodes(expr))
+        return any(holds(part, own) for part in [*switches(expr), *(n for n in nodes(expr) if n.func == Magnitude)])
 
 
 def axis_plane(direction: str, place: float, side: tuple[float, float], printed: bool = False) -> Plane:

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, permutations
 
 from .._results import Finding, untested
-from .._symbolic import Sign, holds, nodes, symbol
+from .._symbolic import holds, nodes, symbol
 from .claim import Claim
+from .planes import switches
 from .problem import Problem
 
 _COUNTS = (1.0, 0.75, 0.5)  # of n: whole and even at n = 8, and none above the level that the user allowed
@@ -83,8 +84,9 @@ def _is_used(problem: Problem, name: str) -> bool:
 
 def _free_parameters(problem: Problem) -> dict[str, float]:
     """An exponent sets the kind of the equation, and the place of a jump must stay on the code's grid."""
-    parts = [node for e in (*(t.expr for t in problem.terms), *problem.stated_parameters.values()) for node in nodes(e)]
-    fixed = [node.exp if node.is_Pow else node for node in parts if node.is_Pow or node.func == Sign]
+    exprs = [*(term.expr for term in problem.terms), *problem.stated_parameters.values()]
+    parts = [node for e in exprs for node in nodes(e)]
+    fixed = [*(node.exp for node in parts if node.is_Pow), *(switch for e in exprs for switch in switches(e))]
     return {k: v for k, v in problem.constants.items() if v and not any(holds(e, {symbol(k)}) for e in fixed)}
 
 

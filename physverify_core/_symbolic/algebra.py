@@ -45,6 +45,8 @@ def power(base: Expr, exponent: Expr) -> Expr:
         small = abs(value) <= MAX_EXPONENT
         if small and value == round(value.real):  # a negative base needs a whole exponent, in Fortran
             exponent = sympy.Integer(round(value.real))
+            if exponent < 0 and base.func == sympy.tan:  # which is finite at the poles of tan, and has those of 1/sin
+                return apply(sympy.sin, *base.args) ** exponent / apply(sympy.cos, *base.args) ** exponent
         elif _is_constant(base):  # such as 10**-34
             return _number(sympy.Pow(base, exponent, evaluate=False))
         elif not small:

@@ -119,3 +119,22 @@ def test_a_badly_returned_result_is_an_error(problem, returned, words):
     (result,) = run(pde_checks(lambda case, n: returned, p=2, **problem)[0]).results
     assert result.verdict == "ERROR"
     assert words in result.message
+
+
+def test_a_node_within_round_off_of_a_jump_gets_the_mean_source():
+    absorbing = {"c": "15.5 + 14.5*sign(x - 0.9)"}
+    source = manufacture("c*u = diff(u,x,2)", {"x": (0, 1.2)}, parameters=absorbing).source
+    assert source(np.nextafter(0.9, 0)) == pytest.approx((source(0.9 - 1e-9) + source(0.9 + 1e-9)) / 2)
+
+
+def test_a_face_is_averaged_by_its_area():
+    disc = {"r": (0, 1), "theta": (0, 1)}
+    exact = manufacture("laplacian(u) = 0", disc, coordinates="cylindrical", solution="r^2").exact
+    assert exact(0.5, 0.5, widths=(1, 0)) == pytest.approx(1 / 3)  # of r^2 dr
+    assert exact(0.5, 0.5, widths=(1, 0.1)) == pytest.approx(1 / 2)  # of r^2 r dr
+
+
+def test_a_term_over_a_tangent_is_defined_at_the_equator_and_the_poles():
+    equation, sphere = "diff(u,theta,2) + diff(u,theta)/tan(theta) = 0", {"theta": (0, np.pi)}
+    source = manufacture(equation, sphere, coordinates="spherical", solution="cos(theta)").source
+    assert source(np.array([0, np.pi / 2, np.pi])) == pytest.approx([-2, 0, 2], abs=1e-8)

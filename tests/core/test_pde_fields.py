@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import sympy
 
 import pytest_physverify as physverify
 from physverify_core import run
@@ -216,3 +217,38 @@ def test_a_spectral_claim():
 def test_a_spectral_claim_beside_an_order_in_time():
     report = run(pde_checks(codes.spectral, **BURGERS | {"p": "spectral"}, p_time=4))
     assert report, report
+
+
+def test_one_honest_field_does_not_cover_for_a_copy():
+    def half_solved(case, n):
+        points, u = screened(case, n, field="u")
+        return {"u": (points, u), "v": (points, case.exact["v"](*points))}
+
+    equation = {"u": MEMBRANE["equation"], "v": "laplacian(v) = u"}
+    result = pde_checks(half_solved, **MEMBRANE | {"equation": equation})[0].run()
+    assert (result.verdict, "the result of v copies case.exact" in result.message) == ("INCONCLUSIVE", True)
+
+
+def test_cell_averages_of_a_vector_on_stacked_points():
+    def sampled(case, n):
+        points = (np.mgrid[:n, :n] + 0.5) / n
+        return {"u": (points, case.source["u"](*points), (1 / n, 1 / n))}
+
+    assert pde_checks(sampled, p=2, equation={"u": "u = 0"}, vectors="u", domain=SQUARE)[0].run()
+
+
+def test_an_interface_written_with_a_step_function_is_not_varied():
+    def layered(case, n):
+        x, h = codes.nodes(case, n)
+        k = np.where(x[1:] - h / 2 < case.parameters["a"], 1, 1 + case.parameters["jump"]) / h**2
+        u, right = case.exact(x), case.source(x[1:-1])
+        right[[0, -1]] += k[[0, -1]] * u[[0, -1]]
+        u[1:-1] = np.linalg.solve(np.diag(k[1:] + k[:-1]) - np.diag(k[1:-1], 1) - np.diag(k[1:-1], -1), right)
+        return (x,), u
+
+    x, a, jump = sympy.symbols("x a jump")
+    parameters = {"a": 0.5, "jump": 9.0, "k": 1 + jump * sympy.Heaviside(x - a)}
+    checks = pde_checks(
+        layered, p=2, equation="-diff(k*diff(u,x),x) = 0", domain=LINE, parameters=parameters, vary=True
+    )
+    assert [result.verdict for result in run(checks).results] == ["PASS", "PASS"]

@@ -88,3 +88,56 @@ def test_a_summed_clock_is_tried_until_it_falls_short(t_end):
 
     checks = pde_checks(solve, p=2, equation="diff(u,t) = diff(u,x,2)", domain={"x": (0, 1)}, t_end=t_end, slow=False)
     assert run(check for check in checks if check.name == "end time").results[0].verdict == "FAIL"
+
+
+def test_a_round_constant_in_one_field_excuses_no_error_in_another():
+    def both(case, n):
+        x, dt = np.linspace(0, 1, n + 1), case.t_end / n**2
+        u = case.exact["u"](x, 0)
+        for t in dt * np.arange(1, n**2 + 1):  # the source is a step late
+            u[1:-1] += dt * (np.diff(u, 2) * n**2 + case.source["u"](x[1:-1], t))
+            u[[0, -1]] = case.exact["u"](x[[0, -1]], t)
+        return {"u": ((x,), u), "rho": ((x,), case.exact["rho"](x, 0))}
+
+    equation = {"u": "diff(u,t) = diff(u,x,2)", "rho": "diff(rho,t) = 0"}
+    patch = {"u": "(1 + t)*(1 + x^3)", "rho": "1.225"}
+    checks = pde_checks(both, p=2, equation=equation, domain=codes.LINE, t_end=0.1, patch=patch)
+    assert checks[-1].run().verdict == "FAIL"
+
+
+def split_damping(case, n, lost=0):
+    x, dt = np.arange(n) / n, case.t_end / (2 * n)
+    u, v = case.exact(x, 0), case.derivative("t")(x, 0)
+
+    def kick(t):
+        return dt / 2 * ((np.roll(u, 1) - 2 * u + np.roll(u, -1)) * n**2 + case.source(x, t))
+
+    for k in range(2 * n - lost):
+        v = v * np.exp(-dt) + kick(k * dt)
+        u = u + dt * v
+        v = (v + kick((k + 1) * dt)) * np.exp(-dt)
+    return (x,), u
+
+
+def split_exchange(case, n, lost=0):
+    x, dt = np.arange(n) / n, case.t_end / n
+    a, b = (case.exact[name](x, 0) for name in "ab")
+    for t in dt * np.arange(n - lost):
+        a, b = (
+            (one + dt * (other + case.source[name](x, t))) / (1 + dt) for name, one, other in (("a", a, b), ("b", b, a))
+        )
+    return {"a": ((x,), a), "b": ((x,), b)}
+
+
+@pytest.mark.parametrize(("lost", "verdict"), [(0, "SKIP"), (1, "FAIL")])
+@pytest.mark.parametrize(
+    ("solve", "equation"),
+    [
+        (split_damping, "diff(u,t,2) + 2*diff(u,t) = diff(u,x,2)"),
+        (split_exchange, {"a": "diff(a,t) = b - a", "b": "diff(b,t) = a - b"}),
+    ],
+    ids=["damping", "exchange"],
+)
+def test_a_split_term_that_is_constant_on_the_ramp_is_not_the_clock(solve, equation, lost, verdict):
+    checks = pde_checks(partial(solve, lost=lost), p=1, equation=equation, domain=codes.LINE, periodic="x", t_end=1)
+    assert run(checks[-1]).results[0].verdict == verdict
