@@ -398,9 +398,13 @@ def test_states_are_matched_to_round_off():
 
 
 def test_a_negative_zero_is_no_second_state():
-    def cycle(x, rng):
-        """Uniform on three values, and not reversible. Its zero has either sign."""
-        y = (x + 2) % 3 - 1
-        return -y if rng.random() < 0.25 else y
+    def step(s, rng):
+        """Two moves at one site, which together lack detailed balance. The second can turn 0.0 into -0.0."""
+        i = rng.integers(len(s))
+        if s[i] >= 0 and rng.random() < math.exp(0.3 * (1 - 2 * s[i])):
+            s[i] = 1 - s[i]
+        if rng.random() < math.exp(-0.6 * s[i]):
+            s[i] *= -1
+        return s
 
-    assert one("balance", cycle, log_prob=lambda x: 0.0, x0=1.0, states=(-1, 0, 1)).verdict == "EXACT"
+    assert one("balance", step, log_prob=lambda s: 0.3 * s.sum(), x0=np.ones(2), states=(-1, 0, 1)).verdict == "EXACT"
