@@ -91,6 +91,7 @@ def test_templates_and_executables_are_found_beside_the_maker(tmp_path):
         (" 1.0E+00 2.0E+00\n-1.0E+00-2.0E-01\n 0.5-0.25", [[1, 2], [-1, -0.2], [0.5, -0.25]]),
         ("2024-01-05\n4.1.2\n12:30\n-----\n1_000\n7", [[7]]),
         ("*******\n1.0 2.0\n*******\n* the end *", [[1, 2]]),
+        ("  3.0000  1.0000\n  4.0000Infinity", [[3, 1], [4, INF]]),
     ],
 )
 def test_tables_as_programs_write_them(text, rows):
@@ -108,6 +109,8 @@ def test_tables_as_programs_write_them(text, rows):
         ("0.1 1.0\n*** ***", "stars in place of a row"),
         ("0.1 1.0\n*******\n0.3 1.0", "stars in place of a row"),
         ("  1.0\n*****", "stars in place of a row"),
+        ("0.1 1.0\n*******", "stars in place of a row"),
+        ("0.1 1.0\n*******\n*******\n0.4 1.0", "stars in place of a row"),
         ("0.1000 99.000\n0.2000100.000", "run together"),
         ("1,2,3\n1,,3", "empty field"),
         ("1 2\n2 N/A", "a word in place of a number"),

@@ -23,7 +23,7 @@ _FORTRAN = re.compile(rf"({_MANTISSA}|[+-]?[0-9]+)(?:[deq]([+-]?[0-9]+))?|({_MAN
 _NOT_FINITE = re.compile(r"([+-]?)(?:(inf|infinity|1\.#inf0*)|[qs]?nan[qs]?(?:\(\w*\))?|1\.#(?:ind|[qs]nan)0*)")
 _HEXADECIMAL = re.compile(r"[+-]?0x[0-9a-f]+\.?[0-9a-f]*p[+-]?[0-9]{1,4}")
 # In fields of a fixed width, a minus sign may take the place of the space. It never follows a digit otherwise.
-_BEFORE_A_SIGN = re.compile(r"(?<=[0-9.])(?=-[0-9]*\.|-inf|-nan)|(?<=nan)(?=-)")
+_BEFORE_A_SIGN = re.compile(r"(?<=[0-9.])(?=-[0-9]*\.|[+-]?inf|-nan)|(?<=nan)(?=-)")
 _RUN_TOGETHER = re.compile(r"[+-]?[0-9]*\.[0-9]{3,}(?:[de][+-][0-9]+)?\.[0-9][0-9.de+-]*")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+(?:[de][+-]?[0-9]+)?")
 _MISSING = {"", "na", "n/a", "null", "none", "missing", "#n/a", "#div/0!", "#num!", "#value!"}
@@ -52,7 +52,8 @@ def read_table(path: Path) -> NDArray[np.float64]:
 
 def _table(lines: Iterable[str]) -> NDArray[np.float64]:
     values, columns = array("d"), 0
-    first = last = stars = None  # the first and the latest row, and the latest line of nothing but stars
+    first = last = None  # the first and the latest row
+    stars = frame = None  # the latest line of nothing but stars, and the latest above the first row
     for line in map(_Line._make, enumerate(lines, 1)):
         if row := _plain_row(line.text) or _row(line):
             if first and len(row) != columns:
@@ -61,13 +62,14 @@ def _table(lines: Iterable[str]) -> NDArray[np.float64]:
                     f"Write one table and put a word on every other line, {_OWN_READER}"
                 )
             if stars and stars.number == line.number - 1:
-                _refuse_lost_row(stars, line, len(row), between=last is not None and last.number == stars.number - 1)
+                _refuse_lost_row(stars, line, len(row), ruled=last is None or last.number < stars.number - 1)
+            frame = frame if first else stars
             values.extend(row)
             first, last, columns = first or line, line, len(row)
         elif "*" in line.text and not line.text.replace("*", "").replace(",", "").strip():
             stars = line
             if last and last.number == line.number - 1:
-                _refuse_lost_row(stars, last, columns, between=False)
+                _refuse_lost_row(stars, last, columns, ruled=frame is not None and frame.text == line.text)
     if not first:
         raise Unreadable(f"has no line that holds only numbers, split at commas or spaces. Write such, {_OWN_READER}")
     return np.array(values).reshape(-1, columns)
@@ -120,11 +122,11 @@ def _number(word: str) -> float | None:
         return None
 
 
-def _refuse_lost_row(stars: _Line, row: _Line, columns: int, *, between: bool) -> None:
-    """Stars next to a row are a rule under a title, unless they have the shape of a row whose fields all overflowed."""
+def _refuse_lost_row(stars: _Line, row: _Line, columns: int, *, ruled: bool) -> None:
+    """Stars next to a row may be a rule where the table is `ruled`, unless they have the fields of a row."""
     as_wide = len(stars.text.rstrip()) == len(row.text.rstrip())
     fields = len(stars.text.replace(",", " ").split())
-    if (fields == columns and (columns > 1 or as_wide)) or (between and as_wide):
+    if (fields == columns and (columns > 1 or as_wide)) or (as_wide and not ruled):
         raise Unreadable(
             f"has stars in place of a row, in {stars}, which Fortran writes for numbers that overflow their fields. "
             f"Use a format such as ES25.16, {_OWN_READER}"
