@@ -214,3 +214,8 @@ def test_the_fixtures_take_the_marker_or_no_order(pytester):
     result = pytester.runpytest()
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["FAIL span*advances by 0 instead of 2"])
+
+
+def test_a_longest_step_that_hides_the_order_is_named():
+    result = trouble(pv.adaptive_checks(partial(solve_ivp, method="DOP853", max_step=0.1), p=8))
+    assert (result.verdict, "such as max_step" in result.message) == ("INCONCLUSIVE", True)

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from ..._execution.calls import CodeError, SkipCheck
-from ..._order import Ladder, Sample, refine
+from ..._execution.calls import CodeError, Inconclusive, SkipCheck
+from ..._order import Ladder, Sample, Trend, refine
 from ..._results import Finding, Result, Verdict, cause, note
 from ..driver import DEPTH, by_majority
 from ..parts import Fault
@@ -66,4 +66,10 @@ def _ladder(solver: Solver, problem: Problem, p: float, measure: Callable[[Run],
                 yield len(run.h)
 
     cheap = _MOST_STEPS if solver.slow else _CHEAP_STEPS
-    return refine(lambda n: measure(runs[n]), counts(), p, cheap=lambda n: n <= cheap, depth=DEPTH, label=label)
+    ladder = refine(lambda n: measure(runs[n]), counts(), p, cheap=lambda n: n <= cheap, depth=DEPTH, label=label)
+    if len(runs) == 1 and ladder.verdict == Verdict.INCONCLUSIVE and ladder.trend != Trend.OUT_OF_TIME:
+        raise Inconclusive(
+            f"the solver takes about {max(runs)} steps at every tolerance, so they show no order: "
+            "if it has a longest step, such as max_step, lift that for this test"
+        )
+    return ladder
