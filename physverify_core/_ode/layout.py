@@ -81,6 +81,10 @@ class Layout:
         """Sizes that are the same for the real and the imaginary part of an entry."""
         return np.repeat(sizes.reshape(-1, 2).max(axis=1), 2) if self.complex else sizes
 
+    def complex_rows(self) -> Mask:
+        """Which rows are a part of a complex entry."""
+        return np.full(self.size, self.complex)
+
     def index(self, row: int) -> Any:
         """The entry that a row belongs to, as `fill` takes it."""
         index = tuple(map(int, np.unravel_index(row // (1 + self.complex), self.shape)))
@@ -147,6 +151,9 @@ class Keyed(Layout):
 
     def paired(self, sizes: Vector) -> Vector:
         return np.concatenate([part.paired(rows) for _, part, rows in self._split(sizes)])
+
+    def complex_rows(self) -> Mask:
+        return np.concatenate([part.complex_rows() for part in self.parts.values()])
 
     def index(self, row: int) -> Any:
         key, row = self._home(row)

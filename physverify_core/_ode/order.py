@@ -128,7 +128,8 @@ def try_problem(problem: Problem, depth: float = DEPTH) -> Trial:
 
 def same_result(problem: Problem, ladder: Ladder) -> bool:
     """Whether the coarsest and the finest level give the very same result."""
-    return np.array_equal(problem.run(ladder.ns[0]), problem.run(ladder.ns[-1]))
+    coarsest = problem.run(ladder.ns[0])
+    return bool(np.isfinite(coarsest).all()) and np.array_equal(coarsest, problem.run(ladder.ns[-1]))
 
 
 def _ignores_steps(problem: Problem, ladder: Ladder) -> bool:

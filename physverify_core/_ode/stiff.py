@@ -20,6 +20,7 @@ _MANY = 1024
 _LONG = 15.0  # fastest time scales in a step: no explicit Runge-Kutta or Adams method in use is stable beyond about 10
 _TRIED = 3  # levels that a trusted stepper can follow, before the code is blamed
 _DECAYED = 40.0  # fastest time scales, after which a transient is round-off
+_TRACE = 1e-6  # of the first transient: far below _CLOSE, and above single precision
 _CLOSE = 1e-3  # of the solution: a smaller error need not be seen to fall
 _FALLS = 0.6  # a first-order error falls to a quarter from one level to the next
 _ADVICE = "A stiff step is implicit, and solved by Newton's method with a Jacobian that is right and up to date."
@@ -63,7 +64,11 @@ def _problems(subject: Subject) -> Iterator[tuple[Problem, list[int]]]:
         calm = states_at(
             lambda t, y: subject.f(0.0, y), subject.y0, [wait], subject.scale, True, subject.f.tolerances[0]
         )
+        # Keep a trace of it: on an exact equilibrium, an unstable step has nothing to amplify.
+        calm = calm and [calm[0] + _TRACE * (subject.y0 - calm[0])]
         if problem := calm and referenced(subject, calm[0], horizon - wait, None, _SHARES, rate, 4):
+            if all(np.array_equal(y, problem.start) for y in problem.truth.values()):
+                raise Inconclusive("stiff=True cannot be tested at an equilibrium, where any step is stable: move y0")
             rates = [fastest_rate(subject.f, s * problem.horizon, y, problem.scale) for s, y in problem.truth.items()]
             problem.rate = float(np.median(rates))
             if levels := [n for n in _LEVELS if problem.rate * problem.horizon >= _LONG * n]:

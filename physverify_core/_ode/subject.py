@@ -150,7 +150,7 @@ class Subject:
 
     def representable(self, y: Vector) -> Vector:
         """The state as the code will see it."""
-        return y if self.eps == EPS else y.astype(np.float32).astype(float)
+        return y if self.arithmetic == EPS else y.astype(np.float32).astype(float)
 
     @cached_property
     def _hermitian(self) -> bool:
@@ -209,10 +209,13 @@ class Subject:
             return on_it if on_it is not None and self.bounds.hold(on_it) else None
         if self.projection != Projection.GENTLE:
             return y if self.projection == Projection.NONE else None
-        value, _, rate = self.speed(0.0, y)
-        if not np.isfinite(value).all():
-            return None
-        return self.code.solve(self.representable(y), _INSTANT / rate, self.fewest_steps)
+        return self.normalised(y) if np.isfinite(self.f(0.0, y)).all() else None
+
+    def normalised(self, y: Vector) -> Vector:
+        """The state, after what a code that projects gently does to it at once."""
+        if self.projection != Projection.GENTLE:
+            return y
+        return self.code.solve(self.representable(y), _INSTANT / self.speed(0.0, y)[2], self.fewest_steps)
 
 
 def shared(work: Callable[[Subject], T]) -> Callable[[Subject], T]:

@@ -360,3 +360,74 @@ def test_quantities_with_units_are_refused_with_the_remedy():
     assert "m_as" in one("reference", lambda y, t_end, n: y * units.m).message
     with pytest.raises(ValueError, match="y0 has units"):
         results(unforced(leapfrog), y0=[1.0 * units.m, 0.0])
+
+
+def relaxing(t, y):
+    return 1000 * (1 - y)
+
+
+@pytest.mark.parametrize(("theta", "y0", "verdict"), [(1, 0.0, "PASS"), (0, 0.0, "FAIL"), (0, 1.0, "INCONCLUSIVE")])
+def test_an_explicit_step_is_not_stiff_for_resting_on_an_equilibrium(theta, y0, verdict):
+    def step(f, t, y, h):
+        return y + h * f(t, y) / (1 + theta * 1000 * h)
+
+    assert one("stiff", unforced(step, relaxing), p=1, rhs=relaxing, y0=[y0], t_end=10, stiff=True).verdict == verdict
+
+
+def test_two_runs_that_blow_up_have_not_the_same_result():
+    def logistic(t, y):
+        return y * (1 - y)
+
+    assert one("reference", unforced(rk4, logistic), p=4, rhs=logistic, y0=[0.1], t_end=3000).verdict == "PASS"
+
+
+def test_a_leak_that_starts_later_is_said_to_be_untested():
+    def pumped(t, y):
+        return y[0] * (2 + np.tanh(t - 20)) * np.array([-0.1, 0.1])
+
+    result = one("conserves", unforced(midpoint, pumped), rhs=pumped, t_end=40, conserves=np.sum)
+    assert result.ok
+    assert [each.topic for each in result.findings if "steps after t" in each.text] == ["untested"]
+
+
+LEVELS = np.array([[1, 0.5], [0.5, 3]])
+
+
+def cayley(psi, t_end, n, theta=0.5):
+    turn = 1j * t_end / n * LEVELS
+    for _ in range(n):
+        psi = np.linalg.solve(np.eye(2) + theta * turn, psi - (1 - theta) * turn @ psi)
+    return psi
+
+
+@pytest.mark.parametrize(("theta", "ok"), [(0.5, True), (1, False)])
+@pytest.mark.parametrize("family", ["conserves", "reversible", "symplectic"])
+def test_normalising_the_state_neither_breaks_nor_makes_a_structure(family, theta, ok):
+    def normalised(psi, t_end, n):
+        psi = cayley(psi, t_end, n, theta)
+        return psi / np.linalg.norm(psi)
+
+    claims = {"conserves": lambda psi: np.vdot(psi, LEVELS @ psi).real, "reversible": True, "symplectic": True}
+    result = one(family, normalised, rhs=lambda t, psi: -1j * LEVELS @ psi, y0=[1, 0j], **claims)
+    assert (result.ok, result.verdict == "FAIL") == (ok, not ok), result
+
+
+def test_a_complex_array_in_a_dict_holds_its_own_momenta():
+    def both(y, t_end, n):
+        q, p = unforced(leapfrog)([y["q"], y["p"]], t_end, n)
+        return {"q": q, "psi": cayley(y["psi"], t_end, n), "p": p}
+
+    def rhs(t, y):
+        return {"q": y["p"], "psi": -1j * LEVELS @ y["psi"], "p": -y["q"] - y["q"] ** 3}
+
+    assert one("symplectic", both, rhs=rhs, y0={"q": 1.0, "psi": np.array([1, 0.5j]), "p": 0.0}, symplectic=True)
+
+
+def test_printed_digits_do_not_round_a_start_to_single_precision():
+    def printed(y, t_end, n):
+        return [float(f"{value:.12e}") for value in unforced(leapfrog, spring)(y, t_end, n)]
+
+    def spring(t, y):
+        return np.array([y[1], -y[0]])
+
+    assert one("reversible", printed, rhs=spring, y0=[1e51, 0.0], reversible=True)

@@ -79,7 +79,7 @@ def judge(subject: Subject, claim: Property) -> Result:
         result = Result(
             Verdict.EXACT if exact else Verdict.PASS, message=message, numbers={"defect": worst.defect.size}
         )
-        return explained(result, _blind(subject, claim, levels[0]))
+        return explained(result, _blind(subject, claim, levels[0]), _later(subject, claim.steps * levels[0].h))
     last = broken[-1]
     true = claim.defect(_accurately(subject, last.h, claim.steps), last.start).size
     if true > _ALSO_BROKEN * last.defect.size:
@@ -130,7 +130,7 @@ def _starts(subject: Subject) -> list[Vector]:
     if np.array_equal(visited[0], visited[-1]) and not subject.bounds.only_trajectory:  # at rest, anything is preserved
         moved = subject.admissible(subject.y0 + 0.1 * subject.scale * directions(len(subject.y0))[0])
         starts += [] if moved is None else [moved]
-    return [subject.representable(start) for start in starts]
+    return [subject.representable(subject.normalised(start)) for start in starts]
 
 
 def _by_the_code(subject: Subject, h: float, n: int) -> Advance:
@@ -170,6 +170,13 @@ def _blind(subject: Subject, claim: Property, level: _Level) -> Finding | None:
     if not claim.defect(ordinary, level.start).size < level.limit:
         return None
     return untested("An ordinary Runge-Kutta method passes this too, so it does not show that the scheme is special.")
+
+
+def _later(subject: Subject, reached: float) -> Finding | None:
+    """The code's clock always starts at 0, so a term that is switched on later plays no part in a short run."""
+    if not subject.pilot.time_dependent or reached >= subject.t_end:
+        return None
+    return untested(f"rhs depends on time, and steps after t = {reached:.3g} were not tested for this.")
 
 
 def _table(levels: list[_Level]) -> Finding:

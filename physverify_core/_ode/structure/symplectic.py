@@ -45,11 +45,11 @@ def _defect(subject: Subject, nudge: float, advance: Advance, y: Vector) -> Defe
 
 
 def _halves(subject: Subject, rows: Vector) -> tuple[Vector, Vector]:
-    """The positions and the momenta. Those of a complex state are its real and its imaginary part."""
-    if subject.layout.complex:
-        return rows[..., ::2], rows[..., 1::2]
-    q, p = np.split(rows, 2, axis=-1)
-    return q, p
+    """The positions and the momenta. Those of a complex entry are its real and its imaginary part."""
+    paired = subject.layout.complex_rows()
+    q, p = np.split(rows[..., ~paired], 2, axis=-1)
+    waves = rows[..., paired]
+    return np.concatenate([q, waves[..., ::2]], axis=-1), np.concatenate([p, waves[..., 1::2]], axis=-1)
 
 
 def _tangents(subject: Subject, advance: Advance, y: Vector, way: Vector) -> list[Vector]:
@@ -60,7 +60,7 @@ def _tangents(subject: Subject, advance: Advance, y: Vector, way: Vector) -> lis
         if subject.constraint is not None:
             on_it = projected(subject.constraint, start, subject.scale)
             start = start if on_it is None else on_it
-        start = subject.representable(start)
+        start = subject.representable(subject.normalised(start))
         return np.array([start, advance(start, 1.0)])
 
     slopes = [(ends(length) - ends(-length)) / (2 * length) for length in (2.0, 1.0, 0.5)]
