@@ -174,7 +174,8 @@ def describe(subject: Subject, found: Search) -> str:
         lines += [_INCOMPLETE] * (subject.constraint is not None)
     else:
         size = f"{_percent(abs(gap / true))}" if abs(true) > _NEGLIGIBLE * abs(gap) else f"{abs(gap):.3g}"
-        digits = int(np.clip(3 + np.log10(max(abs(true / gap), 1.0)), 3, 10))
+        # Rounded first, or round-off would choose the digits for a fault of exactly 1%.
+        digits = int(np.clip(3 + np.round(np.log10(max(abs(true / gap), 1.0)), 2), 3, 10))
         code = true + gap if abs(true + gap) > _NEGLIGIBLE * abs(gap) else 0.0
         values = f"the code has {code:.{digits}g}, rhs gives {true + 0.0:.{digits}g}"
         lines = [f"d{name}/dt differs from rhs by {size} {where}: {values}", *_other_rows(subject, finding)]
