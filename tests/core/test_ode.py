@@ -313,11 +313,12 @@ def test_an_unreadable_signature_asks_for_has_source():
 def test_a_passing_run_imports_neither_sympy_nor_hypothesis():
     program = """if True:
         import sys
-        sys.modules["pytest"] = None  # barred, since NumPy 2.6 imports it by itself wherever it can
+        import scipy.integrate
+        sys.modules.pop("pytest", None)  # which NumPy 2.6 has just imported by itself
         from physverify_core import ode_checks, run, steppers
         def f(t, y): return -y
         assert run(ode_checks(steppers.integrator(steppers.rk4, f), p=4, rhs=f, y0=1.0, t_end=1.0))
-        assert not {"sympy", "hypothesis"} & set(sys.modules)
+        assert not {"sympy", "hypothesis", "pytest"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", program], check=True)
 
